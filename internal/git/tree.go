@@ -1,0 +1,72 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"strings"
+)
+
+// Mode is a tree entry's mode, as git and GitHub write it.
+type Mode string
+
+// The modes.
+const (
+	Regular    Mode = "100644"
+	Executable Mode = "100755"
+	Symlink    Mode = "120000"
+	Submodule  Mode = "160000"
+)
+
+// IsFile reports whether the mode is that of a plain or executable file.
+func (m Mode) IsFile() bool { return m == Regular || m == Executable }
+
+// Entry is a file, link or submodule in a tree. The zero Entry is an absent one.
+type Entry struct {
+	Mode Mode
+	ID   Hash
+}
+
+// Tree is a listing of one tree, for the length of the context that it was read with.
+type Tree struct {
+	paths   []string
+	entries map[string]Entry
+	blob    func(Hash) ([]byte, error)
+}
+
+// Tree lists every file of a commit or tree.
+func (r *Repo) Tree(ctx context.Context, id Hash) (*Tree, error) {
+	out, err := r.Run(ctx, Call{}, "ls-tree", "-r", "-z", "--full-tree", string(id))
+	if err != nil {
+		return nil, err
+	}
+	tree := &Tree{entries: map[string]Entry{}, blob: func(id Hash) ([]byte, error) { return r.Blob(ctx, id) }}
+	for _, row := range splitNUL(string(out)) {
+		about, path, _ := strings.Cut(row, "\t")
+		fields := strings.Fields(about)
+		if len(fields) != 3 {
+			return nil, fmt.Errorf("git ls-tree: unexpected row %q", row)
+		}
+		tree.paths = append(tree.paths, path)
+		tree.entries[path] = Entry{Mode: Mode(fields[0]), ID: Hash(fields[2])}
+	}
+	return tree, nil
+}
+
+// Paths returns every path in git's order. Callers must not change it.
+func (t *Tree) Paths() []string { return t.paths }
+
+// Entry returns the entry at path, or the zero Entry.
+func (t *Tree) Entry(path string) Entry { return t.entries[path] }
+
+// Has reports whether the tree has an entry at path.
+func (t *Tree) Has(path string) bool { return t.entries[path].ID != "" }
+
+// Read returns a file's bytes, or a link's target. An absent file or a submodule is fs.ErrNotExist.
+func (t *Tree) Read(path string) ([]byte, error) {
+	entry := t.entries[path]
+	if entry.ID == "" || entry.Mode == Submodule {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: fs.ErrNotExist}
+	}
+	return t.blob(entry.ID)
+}

@@ -1,0 +1,153 @@
+package record
+
+import (
+	"slices"
+	"time"
+)
+
+// Version is the format of a Run's JSON.
+const Version = 1
+
+// Kind says what a run did.
+type Kind string
+
+// The kinds of run.
+const (
+	KindAudit Kind = "audit"
+	KindFix   Kind = "fix"
+	KindGuard Kind = "guard"
+)
+
+// Status is an audit's verdict on the audited tree.
+type Status string
+
+// The statuses.
+const (
+	Passed  Status = "passed"
+	Failed  Status = "failed"  // a standing finding reaches audit.fail_on
+	Skipped Status = "skipped" // nothing was found, and Reason says why the audit was cut short
+	Errored Status = "error"   // a check could not be made; Reason names the cause
+)
+
+// Origin says whose change a run looked at.
+type Origin struct {
+	// Repository is a key that outlives renames: "github:<id>", or a local path.
+	Repository string `json:"repository,omitempty"`
+	// Change is the pull request's number, or the local branch.
+	Change string `json:"change,omitempty"`
+}
+
+// Run is the record of one audit, with the loop that followed it, if any.
+type Run struct {
+	Version int    `json:"version"`
+	ID      string `json:"run"`
+	Kind    Kind   `json:"kind"`
+	Status  Status `json:"status"`
+	Reason  string `json:"reason"`
+	// Unchecked lists what was not checked or not read, each with its cause.
+	Unchecked []string  `json:"unchecked"`
+	Findings  []Finding `json:"findings"`
+	Claims    []Claim   `json:"claims"`
+	Loop      *Loop     `json:"loop,omitempty"`
+
+	Origin Origin `json:"origin,omitzero"`
+	// Base is the merge base, Head the audited commit, and Tree its tree.
+	Base string `json:"base,omitempty"`
+	Head string `json:"head,omitempty"`
+	Tree string `json:"tree,omitempty"`
+	// Notes are remarks that are not findings, such as files that the claims leave out.
+	Notes []string `json:"notes,omitempty"`
+	// Tests is the oracle's run on the head. It is nil when no tests ran.
+	Tests *TestSummary `json:"tests,omitempty"`
+	// GuessFailed is set when a detected oracle could run on neither side.
+	// That is no fault of the change; Reason says how to set the tests up.
+	GuessFailed bool `json:"guess_failed,omitempty"`
+	// FailingOnBase and Quarantined tests count for neither side.
+	FailingOnBase []TestID `json:"failing_on_base,omitempty"`
+	Quarantined   []TestID `json:"quarantined,omitempty"`
+	// Reading says what the auditors have read in full, so that the next audit can go on from it.
+	Reading *Reading `json:"reading,omitempty"`
+
+	Usage    []Usage   `json:"usage,omitempty"`
+	Started  time.Time `json:"started,omitzero"`
+	Finished time.Time `json:"finished,omitzero"`
+}
+
+// Reading identifies a completed model audit.
+type Reading struct {
+	Base string `json:"base"`
+	Head string `json:"head"`
+	// Settings is a digest of the models, prompts and instructions that it ran with.
+	Settings string `json:"settings"`
+	// Pending are changed files that it did not get to, and the next audit must read.
+	Pending []string `json:"pending,omitempty"`
+}
+
+// Standing returns the open, annotated findings at or above floor.
+func (r Run) Standing(floor Severity) []Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool {
+		return !f.Standing() || !f.Severity.AtLeast(floor)
+	})
+}
+
+// Tokens is the run's total over every role.
+func (r Run) Tokens() int64 {
+	var total int64
+	for _, usage := range r.Usage {
+		total += usage.Input + usage.Output
+	}
+	return total
+}
+
+// Verdict is what an audit made of a claim.
+type Verdict string
+
+// The verdicts on a claim.
+const (
+	Validated    Verdict = "validated"
+	Contradicted Verdict = "contradicted"
+	Unverified   Verdict = "unverified"
+)
+
+// Claim is something that the author says the change does.
+type Claim struct {
+	Text    string  `json:"text"`
+	Verdict Verdict `json:"verdict"`
+	// File, Line and Quote are the checked source text that the verdict rests on.
+	File  string `json:"file,omitempty"`
+	Line  int    `json:"line,omitempty"`
+	Quote string `json:"quote,omitempty"`
+	// Tests, where set, validate the claim: they fail with the source changes reverted.
+	Tests []TestID `json:"tests,omitempty"`
+}
+
+// Role is a job that a model does.
+type Role string
+
+// The model roles.
+const (
+	Auditor Role = "auditor"
+	Prover  Role = "prover"
+	Builder Role = "builder"
+)
+
+// Usage is what one role spent on one model. Input includes Cached.
+type Usage struct {
+	Role   Role   `json:"role"`
+	Model  string `json:"model"`
+	Calls  int    `json:"calls"`
+	Input  int64  `json:"input_tokens"`
+	Cached int64  `json:"cached_tokens"`
+	Output int64  `json:"output_tokens"`
+}
+
+// Progress is told, in a few words, what a run is doing now. It may be nil,
+// and is called from several goroutines.
+type Progress func(step string)
+
+// Say reports a step.
+func (p Progress) Say(step string) {
+	if p != nil {
+		p(step)
+	}
+}

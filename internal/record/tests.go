@@ -1,0 +1,145 @@
+package record
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// TestID names a test. With no Name it stands for a whole suite (a package
+// that does not build), and with no Suite either, for an oracle's whole run.
+type TestID struct {
+	// Oracle tells a repository's oracles apart. It is empty where there is one.
+	Oracle string `json:"oracle,omitempty"`
+	// Suite is the package, file or class.
+	Suite string `json:"suite,omitempty"`
+	Name  string `json:"name,omitempty"`
+}
+
+func (id TestID) String() string {
+	parts := slices.DeleteFunc([]string{id.Oracle, id.Suite, id.Name}, func(s string) bool { return s == "" })
+	if len(parts) == 0 {
+		return "the test command"
+	}
+	return strings.Join(parts, " ")
+}
+
+// Covers reports whether other is id, or lies in the suite or oracle that id stands for.
+func (id TestID) Covers(other TestID) bool {
+	if id.Name != "" {
+		return id == other
+	}
+	return id.Oracle == other.Oracle && (id.Suite == "" || id.Suite == other.Suite)
+}
+
+// TestStatus is the result of one test.
+type TestStatus string
+
+// The test statuses.
+const (
+	Pass TestStatus = "pass"
+	Fail TestStatus = "fail"
+	Skip TestStatus = "skip"
+)
+
+// Fault says how a failure differs from a test that ran and failed.
+type Fault string
+
+// The faults.
+const (
+	FaultBuild      Fault = "build"      // the code did not compile, import or load
+	FaultUnfinished Fault = "unfinished" // the run ended early, or its exit status contradicts its results
+	FaultTimeout    Fault = "timeout"    // the run was stopped at its time limit
+	FaultNoTests    Fault = "no-tests"   // the command ran no test
+)
+
+// TestResult is one named result. Everything that goes wrong in a run is a
+// failed result, so a run with no failed result has nothing hidden in it.
+type TestResult struct {
+	ID     TestID     `json:"id"`
+	Status TestStatus `json:"status"`
+	Fault  Fault      `json:"fault,omitempty"`
+	// Output is kept for failures only.
+	Output string `json:"output,omitempty"`
+	// Places are the repository's lines that a failure names, the most telling first.
+	Places []Place `json:"places,omitempty"`
+}
+
+// TestRun is one run of the oracle, whole or in part, on one tree.
+type TestRun struct {
+	Tree string
+	// Command repeats the run from the repository's root.
+	Command string
+	Results []TestResult
+	// ExitCodeOnly is set where a command gave no named results.
+	ExitCodeOnly bool
+	Duration     time.Duration
+}
+
+// With returns the results that have the status.
+func (r TestRun) With(status TestStatus) []TestResult {
+	var results []TestResult
+	for _, result := range r.Results {
+		if result.Status == status {
+			results = append(results, result)
+		}
+	}
+	return results
+}
+
+// ByID indexes the results.
+func (r TestRun) ByID() map[TestID]TestResult {
+	index := make(map[TestID]TestResult, len(r.Results))
+	for _, result := range r.Results {
+		index[result.ID] = result
+	}
+	return index
+}
+
+// Clears reports whether the run shows id passing. A test that is absent or
+// skipped is not cleared; a suite is, once it has no fault of its own and one
+// of its tests ran, or it has none and the run itself is sound.
+func (r TestRun) Clears(id TestID) bool {
+	sound := true
+	for _, result := range r.Results {
+		switch {
+		case result.ID == id:
+			return result.Status == Pass
+		case result.Status == Fail && result.ID.Covers(id):
+			sound = false
+		}
+	}
+	if id.Name != "" {
+		return false
+	}
+	return sound || slices.ContainsFunc(r.Results, func(result TestResult) bool { return id.Covers(result.ID) })
+}
+
+// Summary condenses the run for a report.
+func (r TestRun) Summary() TestSummary {
+	return TestSummary{
+		Command: r.Command, Tree: r.Tree, ExitCodeOnly: r.ExitCodeOnly, Seconds: r.Duration.Seconds(),
+		Passed: len(r.With(Pass)), Failed: len(r.With(Fail)), Skipped: len(r.With(Skip)),
+	}
+}
+
+// TestSummary is what a report quotes of a run.
+type TestSummary struct {
+	Command      string  `json:"command"`
+	Tree         string  `json:"tree"`
+	Passed       int     `json:"passed"`
+	Failed       int     `json:"failed"`
+	Skipped      int     `json:"skipped"`
+	ExitCodeOnly bool    `json:"exit_code_only,omitempty"`
+	Seconds      float64 `json:"seconds"`
+}
+
+// Line is the run's summary line.
+func (s TestSummary) Line() string {
+	line := fmt.Sprintf("%d passed, %d failed, %d skipped in %.1fs", s.Passed, s.Failed, s.Skipped, s.Seconds)
+	if s.ExitCodeOnly {
+		line += " (by exit status only: the command named no tests)"
+	}
+	return line
+}
