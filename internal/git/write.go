@@ -18,6 +18,11 @@ type Edit struct {
 // Signature is a commit's author. The zero value is Doubt itself.
 type Signature struct{ Name, Email string }
 
+func (s Signature) environment() []string {
+	name, email := cmp.Or(s.Name, "Doubt"), cmp.Or(s.Email, "doubt@localhost")
+	return []string{"GIT_AUTHOR_NAME=" + name, "GIT_AUTHOR_EMAIL=" + email, "GIT_COMMITTER_NAME=" + name, "GIT_COMMITTER_EMAIL=" + email}
+}
+
 // WriteBlob stores content as it is.
 func (r *Repo) WriteBlob(ctx context.Context, content []byte) (Hash, error) {
 	id, err := r.line(ctx, Call{Stdin: content}, "hash-object", "-w", "--no-filters", "--stdin")
@@ -63,14 +68,11 @@ func (r *Repo) withIndex(ctx context.Context, base Hash, stdin []byte, args ...s
 
 // WriteCommit stores a commit of tree, and moves no branch.
 func (r *Repo) WriteCommit(ctx context.Context, tree Hash, message string, author Signature, parents ...Hash) (Hash, error) {
-	name, email := cmp.Or(author.Name, "Doubt"), cmp.Or(author.Email, "doubt@localhost")
 	args := []string{"commit-tree", "--no-gpg-sign", string(tree)}
 	for _, parent := range parents {
 		args = append(args, "-p", string(parent))
 	}
-	id, err := r.line(ctx, Call{Stdin: []byte(message + "\n"), Env: []string{
-		"GIT_AUTHOR_NAME=" + name, "GIT_AUTHOR_EMAIL=" + email, "GIT_COMMITTER_NAME=" + name, "GIT_COMMITTER_EMAIL=" + email,
-	}}, args...)
+	id, err := r.line(ctx, Call{Stdin: []byte(message + "\n"), Env: author.environment()}, args...)
 	return Hash(id), err
 }
 

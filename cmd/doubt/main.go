@@ -1,0 +1,77 @@
+// Command doubt audits changes and fixes the serious findings, as a GitHub App or on a local repository.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"doubt/config"
+	"doubt/internal/text"
+)
+
+// exitStatus is an error that ends the program with that status, and says nothing more.
+type exitStatus int
+
+const (
+	exitFindings exitStatus = 1 // findings that fail the audit, or a loop that did not converge
+	exitTrouble  exitStatus = 2 // the job could not be done
+	exitDraft    exitStatus = 3 // converged, but as a draft
+)
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// environment is all that a command may take from the process.
+type environment struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	environ        []string
+	dir            string
+	settingsFile   string
+}
+
+func (e *environment) settings() (config.Settings, error) {
+	return config.LoadSettings(e.environ, e.settingsFile)
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for an orderly end; a second one ends the process.
+	context.AfterFunc(ctx, stop)
+	dir, _ := os.Getwd() // where it is unknown, git names the cause
+	os.Exit(execute(ctx, &environment{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, environ: os.Environ(), dir: dir}, os.Args[1:]))
+}
+
+func execute(ctx context.Context, env *environment, args []string) int {
+	root := rootCommand(env)
+	root.SetArgs(args)
+	var status exitStatus
+	if err := root.ExecuteContext(ctx); err != nil && !errors.As(err, &status) {
+		fmt.Fprintln(env.stderr, "doubt:", text.Terminal(err.Error()))
+		status = exitTrouble
+	}
+	return int(status)
+}
+
+func rootCommand(env *environment) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "doubt",
+		Short:         "Doubt audits changes, and fixes the serious findings with proof",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetIn(env.stdin)
+	root.SetOut(env.stdout)
+	root.SetErr(env.stderr)
+	root.PersistentFlags().StringVar(&env.settingsFile, "settings", "", "read operator settings from this `FILE` as well as the environment")
+	root.AddCommand(
+		versionCommand(env),
+	)
+	return root
+}
