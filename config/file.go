@@ -18,6 +18,8 @@ type File struct {
 	Judgment  Judgment
 	Budget    Budget
 	Commands  Commands
+	// Loops are by mode, or by a name of the repository's own.
+	Loops map[string]Loop
 }
 
 // Audit says when to audit, and how.

@@ -1,0 +1,33 @@
+package text
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// escapeSequence matches ECMA-48's control sequences (colours, cursor moves)
+// and its finished commands (titles, links).
+var escapeSequence = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([0-~])`)
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Terminal returns valid UTF-8 that cannot control a terminal or reorder what
+// it shows. Escape sequences go, every line ends in \n, tabs stay, and any
+// other control or bidirectional character shows as U+FFFD.
+func Terminal(s string) string {
+	if strings.Contains(s, "\x1b") {
+		s = escapeSequence.ReplaceAllString(s, "")
+	}
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t' || ' ' <= r && r <= '~':
+			return r
+		case r == '\u2028' || r == '\u2029':
+			return '\n'
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, lineEnds.Replace(s))
+}
