@@ -40,7 +40,8 @@ type Message struct {
 	Results []Result
 	Text    string
 	Calls   []Call
-	// Reasoning is Reply.Reasoning, handed back unchanged.
+	// Reasoning is Reply.Reasoning, unchanged. It must be nil if this message or
+	// an earlier one has been altered since.
 	Reasoning json.RawMessage
 }
 

@@ -1,0 +1,60 @@
+package agent
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+)
+
+var (
+	objectStart = regexp.MustCompile(`\{\s*"`)
+	// thinking is the scratch work that some local models put before their answer.
+	thinking = regexp.MustCompile(`(?s)^\s*<think>.*?</think>`)
+)
+
+// finalCallIn finds the arguments of a final tool written as JSON in prose.
+// Anything doubtful finds nothing, because the wrong guess could be an empty
+// report: two candidates, or one beside an object that does not parse.
+func finalCallIn(prose string, tools []Tool) (tool Tool, args string, found bool) {
+	prose = thinking.ReplaceAllString(prose, "")
+	for {
+		at := objectStart.FindStringIndex(prose)
+		if at == nil {
+			return tool, args, found
+		}
+		var object json.RawMessage
+		if json.NewDecoder(strings.NewReader(prose[at[0]:])).Decode(&object) != nil {
+			return Tool{}, "", false
+		}
+		prose = prose[at[0]+len(object):]
+		for _, candidate := range tools {
+			if candidateArgs, ok := candidate.argumentsIn(object); ok {
+				if found {
+					return Tool{}, "", false
+				}
+				tool, args, found = candidate, candidateArgs, true
+			}
+		}
+	}
+}
+
+// argumentsIn recognises a final tool's bare arguments, or a whole call as chat templates write it.
+func (t Tool) argumentsIn(object json.RawMessage) (args string, ok bool) {
+	var fields map[string]json.RawMessage
+	if !t.final || json.Unmarshal(object, &fields) != nil {
+		return "", false
+	}
+	if string(fields["name"]) == `"`+t.spec.Name+`"` {
+		for _, key := range []string{"arguments", "parameters", "input"} {
+			if inner, ok := fields[key]; ok {
+				return string(inner), true
+			}
+		}
+	}
+	for name := range fields {
+		if t.schema.Properties[strings.ToLower(name)] != nil {
+			return string(object), true
+		}
+	}
+	return "", false
+}
