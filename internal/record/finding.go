@@ -99,6 +99,12 @@ type Finding struct {
 
 	// Quote is the source text at File and Line.
 	Quote string `json:"quote,omitempty"`
+	// Removed is set when Quote is code that the change removed, and Line is where it was.
+	Removed bool `json:"removed,omitempty"`
+	// Seen is the commit in which an auditor last reported it.
+	Seen string `json:"seen,omitempty"`
+	// Claim is the text of the claim that it contradicts.
+	Claim string `json:"claim,omitempty"`
 	// Reason says why the finding was refuted, dismissed, lowered or left to a person.
 	Reason string `json:"reason,omitempty"`
 	// Votes counts the auditors that reported it.

@@ -81,6 +81,8 @@ type Reading struct {
 	Settings string `json:"settings"`
 	// Pending are changed files that it did not get to, and the next audit must read.
 	Pending []string `json:"pending,omitempty"`
+	// Caveats say what went wrong on the way, for an audit that reuses this reading.
+	Caveats []string `json:"caveats,omitempty"`
 }
 
 // Standing returns the open, annotated findings at or above floor.
