@@ -1,6 +1,8 @@
 package config
 
 import (
+	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,10 +27,16 @@ func (g Globs) Match(name string) bool {
 		default:
 			pattern = "**/" + pattern
 		}
-		return !folderOnly && doublestar.MatchUnvalidated(pattern, name) ||
-			doublestar.MatchUnvalidated(pattern+"/**/*", name)
+		takesIn := func(pattern string) bool {
+			return !folderOnly && doublestar.MatchUnvalidated(pattern, name) ||
+				doublestar.MatchUnvalidated(pattern+"/**/*", name)
+		}
+		// Web frameworks name folders such as [id], and people paste those paths.
+		return takesIn(pattern) || strings.Contains(pattern, "[") && takesIn(plainBrackets.Replace(pattern))
 	})
 }
+
+var plainBrackets = strings.NewReplacer(`\[`, `\[`, `\]`, `\]`, "[", `\[`, "]", `\]`)
 
 // MatchBranch reports whether the patterns take in a branch. Each must match
 // the whole name, so "main" matches neither "old/main" nor "main/next".
@@ -49,4 +57,42 @@ func (g Globs) decide(matches func(pattern string) bool) bool {
 		}
 	}
 	return false
+}
+
+var (
+	braces          = regexp.MustCompile(`\{[^{}]*\}`)
+	windowsSlash    = regexp.MustCompile(`\\(?:[^\[\]{}?!]|$)`)
+	outsideTheTree  = regexp.MustCompile(`(?:^|/)\.\.(?:/|$)|^~/|^[A-Za-z]:[/\\]`)
+	errLeavesTree   = errors.New("leaves the repository")
+	errWindowsSlash = errors.New("has a backslash; separate folders with /")
+)
+
+// checkGlob refuses a pattern that cannot mean what its writer meant, or that
+// would be slow to match.
+func checkGlob(pattern string) error {
+	const maxLength, maxChoices = 512, 256
+	pattern = strings.TrimPrefix(pattern, "!")
+	if len(pattern) > maxLength {
+		return errors.New("is too long")
+	}
+	choices, outsideBraces := 1, pattern
+	for braces.MatchString(outsideBraces) {
+		outsideBraces = braces.ReplaceAllStringFunc(outsideBraces, func(group string) string {
+			choices = min(choices*(strings.Count(group, ",")+1), maxChoices+1)
+			return "x"
+		})
+	}
+	switch {
+	case outsideTheTree.MatchString(pattern):
+		return errLeavesTree
+	case windowsSlash.MatchString(pattern):
+		return errWindowsSlash
+	case pattern == "" || strings.Contains(pattern, "//") || !doublestar.ValidatePattern(pattern):
+		return errors.New("is not a valid glob")
+	case strings.ContainsAny(outsideBraces, ",\n") || strings.Contains(pattern, " - "):
+		return errors.New("looks like several patterns; write a list, such as [a, b]")
+	case choices > maxChoices:
+		return errors.New("has too many choices in braces")
+	}
+	return nil
 }
