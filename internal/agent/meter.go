@@ -64,10 +64,10 @@ func (m *Meter) complete(ctx context.Context, role record.Role, to model.Model, 
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.spent -= estimate
-	if err != nil {
+	used := reply.Usage
+	if err != nil && used == (model.Usage{}) {
 		return reply, err
 	}
-	used := reply.Usage
 	if used.Input <= 0 {
 		used.Input = estimate
 	}
@@ -80,7 +80,7 @@ func (m *Meter) complete(ctx context.Context, role record.Role, to model.Model, 
 	row.Input += used.Input
 	row.Cached += used.Cached
 	row.Output += used.Output
-	return reply, nil
+	return reply, err
 }
 
 func (m *Meter) reserve(tokens int64) error {

@@ -11,6 +11,7 @@ import (
 type Model interface {
 	// Name is "provider/id".
 	Name() string
+	// Complete returns the next turn. Beside an error, only the reply's Usage means anything.
 	Complete(ctx context.Context, req Request) (Reply, error)
 }
 
