@@ -1,0 +1,21 @@
+# The GitHub App that `doubt serve` registers. The set-up page adds the server's URLs.
+# GitHub reads this once: to change a registered App, edit it in GitHub's settings.
+name: Doubt
+description: Audits pull requests, and shows that its fixes work.
+public: false
+
+default_permissions:
+  checks: write # the check, its annotations and its buttons
+  contents: write # fetching code, and the commits of a fix
+  issues: read # GitHub sends comments on pull requests only with this
+  merge_queues: read # a check on each merge queue entry
+  metadata: read # whether a commenter may write
+  pull_requests: write # the report, reactions, suggestions and follow-ups
+
+default_events:
+  - check_run
+  - check_suite
+  - issue_comment
+  - merge_group
+  - pull_request
+  - pull_request_review_comment

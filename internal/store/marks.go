@@ -1,0 +1,33 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// markLife is well past the seven days in which a webhook can be delivered again.
+const markLife = 30 * 24 * time.Hour
+
+// Mark records that something is about to be done, and reports whether this is
+// the first time. If it is not, an earlier try may or may not have done it.
+func (s *Store) Mark(ctx context.Context, name string) (first bool, err error) {
+	first, err = changedRow(s.db.ExecContext(ctx, s.markStatement(), name))
+	if err != nil {
+		return false, fmt.Errorf("record %s: %w", name, err)
+	}
+	return first, nil
+}
+
+func (s *Store) markStatement() string {
+	return "INSERT INTO marks (name, made) VALUES ($1, " + s.now + ") ON CONFLICT (name) DO NOTHING"
+}
+
+// Prune drops old marks and lapsed leases.
+func (s *Store) Prune(ctx context.Context) error {
+	if _, err := s.db.ExecContext(ctx, "DELETE FROM marks WHERE made < "+s.now+" - $1", markLife.Milliseconds()); err != nil {
+		return err
+	}
+	_, err := s.db.ExecContext(ctx, "DELETE FROM leases WHERE expires < "+s.now)
+	return err
+}

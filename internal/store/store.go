@@ -1,0 +1,120 @@
+// Package store keeps everything that must outlive a process: runs, the state
+// of each change, leases and the job queue. The same queries run on SQLite and
+// on PostgreSQL, and any number of processes may share either.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	_ "modernc.org/sqlite" // registers the driver
+)
+
+// Store is an open database. It is safe for concurrent use.
+type Store struct {
+	db    *sql.DB
+	queue riverdriver.Driver[*sql.Tx]
+	// now is SQL for the database's time, so that machines need not agree on it.
+	now string
+	// listeners is set on PostgreSQL, and file on SQLite.
+	listeners *pgxpool.Pool
+	file      string
+}
+
+// Open connects to PostgreSQL at databaseURL or, if that is empty, to SQLite in
+// dataDir. It brings the schema up to date, and refuses one that is newer.
+func Open(ctx context.Context, databaseURL, dataDir string) (s *Store, err error) {
+	if databaseURL == "" {
+		s, err = openSQLite(dataDir)
+	} else {
+		s, err = openPostgres(ctx, databaseURL)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
+	if err := s.migrate(ctx); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
+	return s, nil
+}
+
+func openSQLite(dataDir string) (*Store, error) {
+	if dataDir == "" {
+		return nil, errors.New("no data folder is set")
+	}
+	file, err := filepath.Abs(filepath.Join(dataDir, "doubt.db"))
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dataDir, 0o700); err != nil {
+		return nil, err
+	}
+	// Runs quote private code, and SQLite would create the file readable by all.
+	if created, err := os.OpenFile(file, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		created.Close()
+	}
+	options := url.Values{
+		"_pragma": {"busy_timeout(30000)", "journal_mode(WAL)", "synchronous(FULL)"},
+		"_txlock": {"immediate"},
+	}
+	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: file, RawQuery: options.Encode()}).String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1) // as River's driver asks
+	return &Store{db: db, queue: riversqlite.New(db), file: file, now: "CAST(unixepoch('subsec') * 1000 AS BIGINT)"}, nil
+}
+
+func openPostgres(ctx context.Context, databaseURL string) (*Store, error) {
+	settings, err := pgxpool.ParseConfig(databaseURL)
+	if err != nil {
+		// The parser's message quotes the URL, and hides a password only where it can find one.
+		return nil, errors.New("DOUBT_DATABASE_URL is not a valid PostgreSQL URL, such as postgres://user:password@host/doubt")
+	}
+	settings.MaxConns = 1
+	listeners, err := pgxpool.NewWithConfig(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	db := stdlib.OpenDB(*settings.ConnConfig)
+	db.SetMaxOpenConns(10)
+	db.SetMaxIdleConns(10)
+	return &Store{
+		db: db, queue: riverdatabasesql.NewWithPgxListener(db, listeners), listeners: listeners,
+		now: "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)",
+	}, nil
+}
+
+// Ping reports whether the database answers.
+func (s *Store) Ping(ctx context.Context) error {
+	var one int
+	return s.db.QueryRowContext(ctx, "SELECT 1").Scan(&one)
+}
+
+// Close ends the store's connections.
+func (s *Store) Close() error {
+	if s.listeners != nil {
+		s.listeners.Close()
+	}
+	return s.db.Close()
+}
+
+// changedRow reports whether a statement wrote a row.
+func changedRow(result sql.Result, err error) (bool, error) {
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
+}
