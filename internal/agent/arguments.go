@@ -51,11 +51,9 @@ func checkNames(fields map[string]any, schema *jsonschema.Schema) error {
 	names := strings.Join(schema.PropertyOrder, ", ")
 	known := 0
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		list, _ := fields[name].([]any)
-		object, _ := fields[name].(map[string]any)
 		if schema.Properties[name] != nil {
 			known++
-		} else if len(list)+len(object) > 0 {
+		} else if holdsItems(fields[name]) {
 			return fmt.Errorf("there is no argument %q; the arguments are %s", name, names)
 		}
 	}
@@ -63,6 +61,19 @@ func checkNames(fields map[string]any, schema *jsonschema.Schema) error {
 		return fmt.Errorf("the arguments are missing; they are %s", names)
 	}
 	return nil
+}
+
+func holdsItems(value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return len(value) > 0
+	case map[string]any:
+		return len(value) > 0
+	case string:
+		inner, err := parseJSON(value)
+		return err == nil && holdsItems(inner)
+	}
+	return false
 }
 
 func parseJSON(s string) (any, error) {
@@ -151,9 +162,10 @@ func coerceObject(value any, schema *jsonschema.Schema) any {
 		return value
 	}
 	coerced := make(map[string]any, len(fields))
-	for name, field := range fields {
-		lower := strings.ToLower(name)
-		if _, taken := fields[lower]; !taken && schema.Properties[lower] != nil {
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		field, lower := fields[name], strings.ToLower(name)
+		_, given := fields[lower]
+		if _, taken := coerced[lower]; !given && !taken && schema.Properties[lower] != nil {
 			name = lower
 		}
 		coerced[name] = coerce(field, schema.Properties[name])
