@@ -1,0 +1,186 @@
+package standin
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"html/template"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+)
+
+const maxAppName = 34
+
+// codes are those that GitHub has handed to browsers. Each works once.
+type codes struct {
+	manifests map[string]*app
+	signIns   map[string]string // To the user's login.
+}
+
+// form is a web page: hidden fields, one field to type in, and a button with the id "confirm".
+type form struct {
+	Title, Action string
+	Hidden        map[string]string
+	Field, Value  string
+}
+
+var formPage = template.Must(template.New("").Parse(`<!doctype html>
+<title>{{.Title}}</title>
+<h1>{{.Title}}</h1>
+{{if .Field}}<form method="post" action="{{.Action}}">
+{{range $name, $value := .Hidden}}<input type="hidden" name="{{$name}}" value="{{$value}}">
+{{end}}<label>{{.Field}} <input id="{{.Field}}" name="{{.Field}}" value="{{.Value}}"></label>
+<button id="confirm">Confirm</button>
+</form>{{end}}`))
+
+func (f form) show(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_ = formPage.Execute(w, f) // It fails when the browser has gone.
+}
+
+func parseManifest(encoded string) (manifest, error) {
+	var m manifest
+	if err := json.Unmarshal([]byte(encoded), &m); err != nil {
+		return m, err
+	}
+	if m.URL == "" || m.Hook.URL == "" || m.RedirectURL == "" {
+		return m, errors.New("url, hook_attributes.url and redirect_url are required")
+	}
+	return m, nil
+}
+
+func (g *GitHub) showManifest(w http.ResponseWriter, r *http.Request) {
+	m, err := parseManifest(r.PostFormValue("manifest"))
+	if err != nil {
+		http.Error(w, "Invalid GitHub App configuration: "+err.Error(), http.StatusUnprocessableEntity)
+		return
+	}
+	owner := cmp.Or(r.PathValue("org"), "operator")
+	form{Title: "Create GitHub App for " + owner, Action: "/settings/apps", Field: "name", Value: m.Name, Hidden: map[string]string{
+		"manifest": r.PostFormValue("manifest"), "state": r.URL.Query().Get("state"), "owner": owner,
+	}}.show(w)
+}
+
+func (g *GitHub) registerApp(w http.ResponseWriter, r *http.Request) {
+	m, err := parseManifest(r.PostFormValue("manifest"))
+	if m.Name = r.PostFormValue("name"); err == nil && !fits(m.Name, maxAppName) {
+		err = errors.New("the name is empty or too long")
+	}
+	code := rand.Text()
+	g.change(func() {
+		var registered *app
+		if err == nil {
+			registered, err = newApp(m, g.app.id+int64(len(g.codes.manifests))+1, r.PostFormValue("owner"))
+		}
+		if err == nil {
+			g.codes.manifests[code] = registered
+		}
+	})
+	if err != nil {
+		http.Error(w, "Invalid GitHub App configuration: "+err.Error(), http.StatusUnprocessableEntity)
+		return
+	}
+	sendBack(w, r, m.RedirectURL, code)
+}
+
+func sendBack(w http.ResponseWriter, r *http.Request, to, code string) {
+	separator := "?"
+	if strings.Contains(to, "?") {
+		separator = "&"
+	}
+	http.Redirect(w, r, to+separator+url.Values{"code": {code}, "state": {r.FormValue("state")}}.Encode(), http.StatusFound)
+}
+
+// convertManifest hands over a new App, which takes the place of the stand-in's old one.
+func (c *call) convertManifest() reply {
+	a := c.codes.manifests[c.req.PathValue("code")]
+	if a == nil {
+		return notFound()
+	}
+	delete(c.codes.manifests, c.req.PathValue("code"))
+	for _, installed := range c.installations() {
+		installed.account.installation = nil
+	}
+	c.app, c.hooks.spare = a, nil
+	c.enqueue(Delivery{Event: "ping", Payload: marshal(github.PingEvent{Zen: new("Check twice."), HookID: new(c.nextID())})})
+	wired := c.wireApp(a)
+	return reply{http.StatusCreated, github.AppConfig{
+		ID: wired.ID, Slug: wired.Slug, Name: wired.Name, Owner: wired.Owner, HTMLURL: wired.HTMLURL,
+		PEM: new(a.pem()), WebhookSecret: &a.webhookSecret, ClientID: &a.clientID, ClientSecret: &a.clientSecret,
+	}}
+}
+
+func (g *GitHub) serveInstall(w http.ResponseWriter, r *http.Request) {
+	a := read(g, func() app { return *g.app })
+	switch {
+	case r.PathValue("slug") != a.slug():
+		http.NotFound(w, r)
+	case r.Method != http.MethodPost:
+		form{Title: "Install " + a.Name, Field: "account", Value: a.owner}.show(w)
+	default:
+		g.change(func() { g.install(g.account(r.PostFormValue("account"))) })
+		form{Title: "Installed"}.show(w)
+	}
+}
+
+// serveAuthorize signs in whoever is named in the field "login", of the form or of the query.
+func (g *GitHub) serveAuthorize(w http.ResponseWriter, r *http.Request) {
+	a := read(g, func() app { return *g.app })
+	to, user := r.FormValue("redirect_uri"), r.FormValue("login")
+	if to == "" && len(a.CallbackURLs) > 0 {
+		to = a.CallbackURLs[0]
+	}
+	switch {
+	case r.FormValue("client_id") != a.clientID:
+		http.NotFound(w, r)
+	case to == "" || len(a.CallbackURLs) > 0 && !slices.Contains(a.CallbackURLs, to):
+		http.Error(w, "The redirect_uri is not associated with this application.", http.StatusBadRequest)
+	case user == "":
+		form{Title: "Sign in to " + a.Name, Field: "login"}.show(w)
+	default:
+		code := rand.Text()
+		g.change(func() { g.codes.signIns[code] = user })
+		sendBack(w, r, to, code)
+	}
+}
+
+// serveUserToken answers 200 even to a bad code, and with a form unless it is asked for JSON, as GitHub does.
+func (g *GitHub) serveUserToken(w http.ResponseWriter, r *http.Request) {
+	id, secret, ok := r.BasicAuth()
+	if !ok {
+		id, secret = r.FormValue("client_id"), r.FormValue("client_secret")
+	}
+	answer := map[string]string{"error": "bad_verification_code"}
+	g.change(func() {
+		if id != g.app.clientID || secret != g.app.clientSecret {
+			answer["error"] = "incorrect_client_credentials"
+		} else if user := g.codes.signIns[r.FormValue("code")]; user != "" {
+			delete(g.codes.signIns, r.FormValue("code"))
+			answer = map[string]string{"access_token": "ghu_" + rand.Text(), "token_type": "bearer"}
+			g.tokens[answer["access_token"]] = &token{user: user, expires: time.Now().Add(8 * time.Hour)}
+		}
+	})
+	if strings.Contains(r.Header.Get("Accept"), "json") {
+		reply{http.StatusOK, answer}.write(w)
+		return
+	}
+	values := url.Values{}
+	for name, value := range answer {
+		values.Set(name, value)
+	}
+	w.Header().Set("Content-Type", "application/x-www-form-urlencoded")
+	reply{http.StatusOK, []byte(values.Encode())}.write(w)
+}
+
+func (c *call) getUser() reply {
+	if c.token.user == "" {
+		return c.forbidden("")
+	}
+	return reply{http.StatusOK, c.wireUser(c.token.user)}
+}

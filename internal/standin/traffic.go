@@ -1,0 +1,128 @@
+package standin
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// OpFetch is the Op of git's requests, of which one fetch makes several.
+const OpFetch = "git/fetch"
+
+// Request is an entry in the log.
+type Request struct {
+	// Op is the operation's id in GitHub's OpenAPI description, such as "checks/update", or OpFetch.
+	Op, Method string
+	// Path has no /api/v3 in front, and includes the query.
+	Path string
+	Body []byte
+	Time time.Time
+	// Status is what the client was told, or 0 for nothing.
+	Status int
+	Fault  Fault
+}
+
+// Fault is a way for a request to go wrong.
+type Fault string
+
+// The faults. With the last two the request takes effect all the same.
+const (
+	NoFault         Fault = ""
+	ServerError     Fault = "502"
+	QuotaSpent      Fault = "403 with no quota left"
+	SecondaryLimit  Fault = "403 with Retry-After"
+	TooManyRequests Fault = "429 with Retry-After"
+	Hang            Fault = "no answer until the client gives up"
+	LostAnswer      Fault = "the connection is cut after the work"
+	LateError       Fault = "502 after the work"
+)
+
+// limitWait is how long a rate limit tells the client to wait.
+const limitWait = time.Second
+
+type traffic struct {
+	log          []Request
+	interceptors []*func(Request) Fault
+	used         int
+}
+
+func newRequest(op string, r *http.Request, body []byte) Request {
+	return Request{Op: op, Method: r.Method, Path: strings.TrimPrefix(r.URL.RequestURI(), apiRoot), Body: body, Time: time.Now()}
+}
+
+// Requests returns the log of answered requests: all of it, or that of the given operations.
+func (g *GitHub) Requests(ops ...string) []Request {
+	return read(g, func() []Request {
+		return filter(g.traffic.log, func(r Request) bool { return len(ops) == 0 || slices.Contains(ops, r.Op) })
+	})
+}
+
+// Intercept has decide choose each request's fault, until the returned function is called. It runs
+// before the request takes effect and outside any lock, so it may block, or play a person.
+func (g *GitHub) Intercept(decide func(Request) Fault) (stop func()) {
+	g.change(func() { g.traffic.interceptors = append(g.traffic.interceptors, &decide) })
+	return func() {
+		g.change(func() {
+			g.traffic.interceptors = filter(g.traffic.interceptors, func(f *func(Request) Fault) bool { return f != &decide })
+		})
+	}
+}
+
+// Inject makes the next requests for an operation fail.
+func (g *GitHub) Inject(op string, fault Fault, times int) {
+	var seen atomic.Int64
+	g.Intercept(func(r Request) Fault {
+		if r.Op == op && seen.Add(1) <= int64(times) {
+			return fault
+		}
+		return NoFault
+	})
+}
+
+// exchange answers a request with its work or its fault, and logs it.
+func (g *GitHub) exchange(w http.ResponseWriter, r *http.Request, request Request, work func() reply) {
+	for _, decide := range read(g, func() []*func(Request) Fault { return g.traffic.interceptors }) {
+		if request.Fault = (*decide)(request); request.Fault != NoFault {
+			break
+		}
+	}
+	var answer reply
+	switch request.Fault {
+	case NoFault:
+		answer = work()
+	case LateError:
+		work()
+		fallthrough
+	case ServerError:
+		answer = refuse(http.StatusBadGateway, "Server Error")
+	case QuotaSpent:
+		setQuota(w.Header(), 0, limitWait)
+		answer = refuse(http.StatusForbidden, "API rate limit exceeded for installation")
+	case SecondaryLimit:
+		answer = slowDown(w, http.StatusForbidden)
+	case TooManyRequests:
+		answer = slowDown(w, http.StatusTooManyRequests)
+	case Hang:
+		<-r.Context().Done()
+	case LostAnswer:
+		work()
+	}
+	request.Status = answer.status
+	g.change(func() { g.traffic.log = append(g.traffic.log, request) })
+	if answer.status == 0 {
+		panic(http.ErrAbortHandler) // net/http's way to cut a connection.
+	}
+	answer.write(w)
+}
+
+func slowDown(w http.ResponseWriter, status int) reply {
+	w.Header().Set("Retry-After", strconv.Itoa(int(limitWait.Seconds())))
+	return reply{status, refusal{
+		Message: "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.",
+		// go-github tells the kinds of 403 apart by this address.
+		DocumentationURL: "https://docs.github.com/rest/overview/rate-limits-for-the-rest-api#about-secondary-rate-limits",
+	}}
+}
