@@ -11,14 +11,15 @@ const breaker = "\u200b"
 
 var (
 	// A trigger is broken after its group.
-	triggers = regexp.MustCompile(`(?i)(@)|(#)\d|(gh)-\d|(:)//|\b(www)\.|(/)(?:issues|pull|discussions)/\d|(/)doubt\b|^(exec) doubt$|^(run) auditor$|(:)[a-z+][\w+-]*:`)
-	// blockStart matches what would open a list or underline a heading.
-	blockStart = regexp.MustCompile(`^(?:[-+=:]|\d+[.)])`)
+	triggers = regexp.MustCompile(`(?i)(@)|(#)\d|(gh)-\d|(:)//|\b(www)\.|(/)(?:issues|pull|discussions)/\d|^(/)doubt\b|^(exec) doubt$|^(run) auditor$|(:)[a-z+][\w+-]*:`)
+	// blockStart matches what would open a list or a heading, or underline one.
+	blockStart = regexp.MustCompile(`^(?:[-+=:#]|\d+[.)])`)
 	// simpleSpan is a code span as people and models write one.
 	simpleSpan  = regexp.MustCompile("`+[^`]*`*")
+	innerScore  = regexp.MustCompile(`([[:alnum:]])\\_([[:alnum:]])`)
 	language    = regexp.MustCompile(`^[\w+.-]*$`)
 	punctuation = strings.NewReplacer(
-		`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "#", `\#`,
+		`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`,
 		"~", `\~`, "|", `\|`, "$", `\$`, "&", "&amp;", "<", "&lt;", ">", "&gt;",
 	)
 )
@@ -32,15 +33,21 @@ func Markdown(s string) string {
 	written := 0
 	for _, span := range simpleSpan.FindAllStringIndex(s, -1) {
 		if code := s[span[0]:span[1]]; keepsFormatting(code) {
-			out.WriteString(punctuation.Replace(s[written:span[0]]))
+			out.WriteString(escape(s[written:span[0]]))
 			out.WriteString(code)
 			written = span[1]
 		}
 	}
-	out.WriteString(punctuation.Replace(s[written:]))
+	out.WriteString(escape(s[written:]))
 	return blockStart.ReplaceAllStringFunc(out.String(), func(start string) string {
 		return start[:len(start)-1] + `\` + start[len(start)-1:]
 	})
+}
+
+// escape spares an underscore inside a word, which is never emphasis, so that
+// names stay readable in the source.
+func escape(s string) string {
+	return innerScore.ReplaceAllString(punctuation.Replace(s), "${1}_$2")
 }
 
 // keepsFormatting leaves out spans that could end a table's cell, or pass for

@@ -1,0 +1,71 @@
+package report
+
+import (
+	"slices"
+
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+// Explain is Markdown with one finding's evidence, and how to reproduce it.
+func Explain(run record.Run, f record.Finding) string {
+	return fit(run, Delivery{}, func(p *page) {
+		p.entry(p.headline(f), p.about(f)...)
+		p.paragraph(p.standing(f))
+		if f.Quote != "" {
+			p.listing("The source there", "", text.Clip(f.Quote, p.output))
+		}
+		if len(f.Tests) > 0 {
+			p.paragraph("Failing tests: " + names(p, f.Tests, record.TestID.String))
+		}
+		p.evidence(f)
+		p.reproduce(f)
+		if f.Revert != "" {
+			p.showPatch("A draft that undoes the lines behind it", f.Revert)
+		}
+	})
+}
+
+func (p *page) standing(f record.Finding) string {
+	isF := func(r repair) bool { return r.finding.ID == f.ID }
+	switch {
+	case f.State == record.Dismissed:
+		return "It was dismissed."
+	case f.State == record.Fixed:
+		return "A later audit no longer finds it."
+	case f.Evidence == record.Refuted:
+		return "It was set aside, and does not count."
+	case slices.ContainsFunc(p.groups.proved, isF):
+		return "It is open on the audited commit. A proved fix is " + p.waitingPlace() + "."
+	case slices.ContainsFunc(p.groups.drafted, isF):
+		return "It is open. A draft for it is " + p.waitingPlace() + "."
+	case f.BelowQuorum:
+		return "Too few auditors reported it for it to count."
+	case f.Judgment:
+		return "It is open, and only a person can settle it."
+	}
+	return "It is open."
+}
+
+func (p *page) reproduce(f record.Finding) {
+	command := f.Command
+	if command == "" && f.Source == record.FromGuard {
+		command = "doubt guard"
+		if p.run.Base != "" {
+			command += " --base " + short(p.run.Base)
+		}
+	}
+	if command == "" {
+		p.paragraph("No command reproduces it: it rests on a reading of the code.")
+		return
+	}
+	steps := "From the repository's root"
+	if p.run.Head != "" {
+		steps += " at " + p.code(short(p.run.Head))
+	}
+	if f.Proof != nil && len(f.Proof.Files) > 0 {
+		steps += ", with the prover's test added"
+	}
+	p.paragraph(steps + ", you can see it for yourself.")
+	p.listing("Run", "sh", text.Clip(command, p.output))
+}

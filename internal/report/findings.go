@@ -1,0 +1,209 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+// headline is a finding in one line, less its id.
+func (p *page) headline(f record.Finding) string {
+	var severity, place string
+	if f.Severity != "" {
+		severity = p.severity(f.Severity)
+	}
+	if f.File != "" {
+		place = p.name(where(f.AllPlaces()[0]))
+	}
+	return joinSome(" ", severity, place, p.say(f.Issue))
+}
+
+// origin gives a finding's id, and what it rests on.
+func (p *page) origin(f record.Finding) string {
+	evidence := evidenceOf(f)
+	switch {
+	case f.Source == "":
+		return p.name(f.ID)
+	case f.Evidence == record.Refuted:
+	case f.Analyzer != "":
+		evidence = "reported by " + p.name(f.Analyzer)
+	case f.Source == record.FromGuard && f.Category != "":
+		evidence += " (" + p.say(f.Category) + ")"
+	}
+	return p.name(f.ID) + ", " + evidence
+}
+
+// finding writes all that a reader needs to act on f.
+func (p *page) finding(f record.Finding, withOutput bool) {
+	more := p.about(f)
+	if !withOutput && (f.Output != "" || f.Proof != nil && len(f.Proof.Files) > 0) {
+		more = append(more, "Its output is not shown here.")
+	}
+	p.entry(p.headline(f), more...)
+	if withOutput {
+		p.evidence(f)
+	}
+}
+
+// about returns the lines below a finding's headline.
+func (p *page) about(f record.Finding) []string {
+	more := []string{p.origin(f)}
+	if len(f.Places) > 0 {
+		more = append(more, "Also at "+names(p, f.Places, where))
+	}
+	if f.Reason != "" {
+		more = append(more, "Note: "+p.say(f.Reason))
+	}
+	if f.Fix != "" {
+		more = append(more, "Suggestion: "+p.say(f.Fix))
+	}
+	if f.Proof != nil {
+		more = append(more, p.proofLine(*f.Proof))
+	}
+	return more
+}
+
+func (p *page) evidence(f record.Finding) {
+	if f.Proof != nil {
+		for i, file := range f.Proof.Files {
+			if i == min(p.entries, 3) {
+				p.paragraph(fmt.Sprintf("%s not shown. %s", count(len(f.Proof.Files)-i, "more test file"), p.rest))
+				break
+			}
+			p.listing("The prover's test", "", text.Line(file.Path, p.limits.prose)+"\n\n"+text.Clip(file.Content, p.output))
+		}
+	}
+	if f.Output != "" {
+		p.show("Output", f.Command, f.Output)
+	}
+}
+
+func (p *page) proofLine(proof record.Proof) string {
+	line := "The prover wrote no usable test."
+	switch proof.Result {
+	case record.ProofFails:
+		line = "The prover's test of this failed twice."
+	case record.ProofPasses:
+		line = "The prover's test of this case passes, which speaks against the finding."
+	case record.ProofUnfounded:
+		line = "The prover's test fails, but nothing says that it should pass."
+	case record.ProofUntestable:
+	}
+	return joinSome(" ", line, p.say(proof.Basis))
+}
+
+// briefly writes a finding that asks nothing of the reader.
+func (p *page) briefly(f record.Finding, withOutput bool) {
+	if f.Proof != nil && f.State == record.Open {
+		p.finding(f, withOutput)
+		return
+	}
+	var more []string
+	if f.Reason != "" {
+		more = append(more, "Reason: "+p.say(f.Reason))
+	}
+	p.entry(p.headline(f)+" ("+p.name(f.ID)+")", more...)
+}
+
+func (p *page) openFindings() {
+	if len(p.groups.open) > 0 {
+		p.heading("Findings")
+		list(p, p.groups.open, p.finding)
+	}
+}
+
+// needsAPerson holds judgment items and drafts.
+func (p *page) needsAPerson() {
+	reverts := p.reverts()
+	if len(p.groups.judgment) == 0 && len(reverts) == 0 && !p.isDraft() {
+		return
+	}
+	p.heading("Needs a person")
+	list(p, p.groups.judgment, p.finding)
+	if p.isDraft() {
+		p.draft()
+	}
+	list(p, reverts, func(f record.Finding, _ bool) {
+		p.paragraph("Undoing the lines behind " + p.name(f.ID) + " clears its failure. That takes back part of the change, and the test may be what is out of date, so this is only a draft.")
+		p.showPatch("The revert", f.Revert)
+	})
+}
+
+// reverts returns one open finding for each distinct revert.
+func (p *page) reverts() []record.Finding {
+	seen := map[string]bool{"": true, p.delivery.Patch: true}
+	var findings []record.Finding
+	for _, f := range slices.Concat(p.groups.open, p.groups.judgment) {
+		if !seen[f.Revert] {
+			seen[f.Revert] = true
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+func (p *page) lowPriority() {
+	if len(p.groups.low) > 0 {
+		p.heading("Low priority")
+		list(p, p.groups.low, p.briefly)
+	}
+}
+
+func (p *page) earlierFindings() {
+	if len(p.groups.fixed) > 0 {
+		p.heading("Fixed since an earlier audit")
+		list(p, p.groups.fixed, p.briefly)
+	}
+	if len(p.groups.gone) > 0 {
+		p.heading("No longer found by the auditors")
+		list(p, p.groups.gone, p.briefly)
+	}
+}
+
+func (p *page) setAside() {
+	for _, section := range []struct {
+		title    string
+		findings []record.Finding
+	}{
+		{"Below the quorum", p.groups.belowQuorum},
+		{"Refuted", p.groups.refuted},
+		{"Dismissed", p.groups.dismissed},
+	} {
+		if n := len(section.findings); n > 0 {
+			p.fold(fmt.Sprintf("%s (%s)", section.title, number(n)), func() { list(p, section.findings, p.briefly) })
+		}
+	}
+}
+
+func (p *page) claims() {
+	byVerdict := map[record.Verdict][]record.Claim{}
+	for _, claim := range p.run.Claims {
+		verdict := cmp.Or(claim.Verdict, record.Unverified)
+		byVerdict[verdict] = append(byVerdict[verdict], claim)
+	}
+	if claims := byVerdict[record.Validated]; len(claims) > 0 {
+		p.heading("Validated")
+		list(p, claims, p.claim)
+	}
+	if claims := byVerdict[record.Contradicted]; len(claims) > 0 {
+		p.heading("Claims that the code contradicts")
+		list(p, claims, p.claim)
+	}
+	if claims := byVerdict[record.Unverified]; len(claims) > 0 {
+		p.fold(fmt.Sprintf("Unverified claims (%s)", number(len(claims))), func() { list(p, claims, p.claim) })
+	}
+}
+
+func (p *page) claim(claim record.Claim, _ bool) {
+	line := p.say(claim.Text)
+	switch {
+	case len(claim.Tests) > 0 && claim.Verdict == record.Validated:
+		line += " (failing without the change: " + names(p, claim.Tests, record.TestID.String) + ")"
+	case claim.File != "":
+		line += " (" + p.name(where(record.Place{File: claim.File, Line: claim.Line})) + ")"
+	}
+	p.entry(line)
+}

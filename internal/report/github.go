@@ -1,0 +1,201 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+// Delivery says what became of a loop's commits on GitHub.
+type Delivery struct {
+	// Running is set while an audit or a loop is under way.
+	Running bool
+	// FollowUp is the URL of the follow-up pull request.
+	FollowUp string
+	// Applied is set once the commits are on the author's branch.
+	Applied bool
+	// Suggested is set when they were posted as suggested changes.
+	Suggested bool
+	// Patch is shown when set.
+	Patch string
+	// CanApply is set when /doubt apply would work.
+	CanApply bool
+	// Note is one more sentence, such as why a push was refused. It is escaped.
+	Note string
+	// Details is the URL of the run's page.
+	Details string
+}
+
+// Comment is the one comment on a pull request.
+func Comment(run record.Run, d Delivery) string {
+	return fit(run, d, func(p *page) {
+		p.markdownVerdict()
+		if d.Running && run.Loop == nil && run.Status != "" {
+			p.paragraph("The loop is running.")
+		}
+		if run.Loop != nil {
+			p.paragraph(joinSome(" ", p.loopStatus(), p.deliveryStatus()))
+		}
+		if d.Note != "" {
+			p.paragraph(p.say(d.Note))
+		}
+		p.body()
+		p.markdownFooter(p.nextInComment())
+	})
+}
+
+// CheckSummary is the Markdown under a check's title. It lists the findings,
+// since GitHub hides annotations on lines that the change leaves alone.
+func CheckSummary(run record.Run) string {
+	return fit(run, Delivery{}, func(p *page) {
+		p.markdownVerdict()
+		if run.Loop != nil {
+			p.paragraph(p.loopStatus())
+		}
+		p.body()
+		p.markdownFooter(p.nextInComment())
+	})
+}
+
+// body is what every whole report shows, the most pressing first.
+func (p *page) body() {
+	p.openFindings()
+	p.fixed()
+	p.needsAPerson()
+	if p.delivery.Patch != "" {
+		p.heading("Patch")
+		p.showPatch("Save it, and run git apply on it", p.delivery.Patch)
+	}
+	p.stuck()
+	p.earlierFindings()
+	p.claims()
+	p.lowPriority()
+	p.notChecked()
+	p.notes()
+	p.tests()
+	p.iterations()
+	p.setAside()
+}
+
+func (p *page) markdownVerdict() {
+	label := "**Doubt:** "
+	if p.run.Head != "" {
+		label = "**Doubt** on " + p.code(short(p.run.Head)) + ": "
+	}
+	p.paragraph(label + sentence(text.Markdown(verdict(p.run))))
+	if reason := fullReason(p.run); reason != "" {
+		p.reason(reason)
+	}
+}
+
+// reason keeps the lines of a reason that ends in a command's output.
+func (p *page) reason(reason string) {
+	if len(reason) > p.limits.prose || strings.Contains(reason, "\n") {
+		p.show("Cause", "", reason)
+	} else {
+		p.paragraph(p.say(reason))
+	}
+}
+
+func (p *page) markdownFooter(next string) {
+	if next != "" {
+		p.paragraph("Next: " + next)
+	}
+	var details string
+	if isLink(p.delivery.Details) {
+		details = link("Full record", p.delivery.Details) + "."
+	}
+	if footer := joinSome(" ", p.tokens(), details); footer != "" {
+		p.paragraph(footer)
+	}
+}
+
+func (p *page) deliveryStatus() string {
+	d := p.delivery
+	followUp := "Its commits are in the " + link("follow-up pull request", d.FollowUp) + "."
+	switch {
+	case d.Applied:
+		return "Its commits are on this branch."
+	case len(p.groups.proved)+len(p.groups.drafted) == 0 && d.FollowUp == "":
+		return ""
+	case d.FollowUp == "":
+		followUp = ""
+	}
+	return joinSome(" ", followUp, "The findings stay open until the changes are on this branch.")
+}
+
+func (p *page) nextInComment() string {
+	d, g := p.delivery, p.groups
+	switch {
+	case d.Running:
+		return "wait, or `/doubt cancel` to stop."
+	case d.CanApply && !d.Applied && !p.isDraft():
+		return "`/doubt apply` puts the commits on this branch."
+	case d.FollowUp != "" && !d.Applied:
+		return "read the " + link("follow-up pull request", d.FollowUp) + ", and merge it if it is right."
+	case d.Suggested && !d.Applied:
+		return "commit the suggested changes that you agree with."
+	case d.Patch != "" && !d.Applied:
+		return "read the patch, and apply it if it is right."
+	case p.run.GuessFailed:
+		return "`doubt init` in a checkout writes the test settings; merge them to the default branch."
+	case p.run.Status == record.Errored:
+		return "once the cause is dealt with, `/doubt audit` tries again."
+	case len(g.open) > 0 && p.run.Loop == nil:
+		command := "`/doubt fix`"
+		if g.open[0].Severity != record.High {
+			command = "`/doubt fix medium`"
+		}
+		return command + " starts the loop, and " + p.name("/doubt dismiss "+g.open[0].ID) + " sets a finding aside."
+	case len(g.open) > 0:
+		return p.name("/doubt explain "+g.open[0].ID) + " shows how to reproduce it, and " + p.name("/doubt dismiss "+g.open[0].ID) + " sets it aside."
+	case len(g.judgment) > 0:
+		return p.name("/doubt fix "+g.judgment[0].ID) + " asks for a draft, and " + p.name("/doubt dismiss "+g.judgment[0].ID) + " sets it aside."
+	}
+	return ""
+}
+
+// FollowUp is the title and body of the pull request that carries a loop's
+// commits. The title holds no text from the run, since it can become a commit's.
+func FollowUp(run record.Run) (title, body string) {
+	if run.Loop == nil {
+		run.Loop = &record.Loop{}
+	}
+	body = fit(run, Delivery{}, func(p *page) {
+		findings := count(len(p.groups.proved)+len(p.groups.drafted), "finding")
+		switch {
+		case len(run.Loop.Fixes) == 0 && p.isDraft():
+			title = "Draft changes from Doubt"
+		case len(run.Loop.Fixes) == 0:
+			title = "Changes from Doubt"
+		case p.isDraft():
+			title = "Draft changes for " + findings + " from Doubt"
+		default:
+			title = "Fix " + findings + " from Doubt"
+		}
+		parent := "the audited branch"
+		if n, err := strconv.ParseUint(run.Origin.Change, 10, 32); err == nil {
+			parent = fmt.Sprintf("#%d", n) // no closing keyword may come before this
+		}
+		p.paragraph("Merging this adds Doubt's commits to " + parent + ". " + p.loopStatus())
+		if len(p.groups.proved) > 0 {
+			p.heading("Fixed by these commits")
+			list(p, p.groups.proved, p.repair)
+		}
+		if p.isDraft() {
+			p.heading("Needs a person")
+			p.draft()
+		}
+		if left := slices.Concat(p.groups.open, p.groups.judgment); len(left) > 0 {
+			p.heading("Still open")
+			list(p, left, p.briefly)
+		}
+		p.tests()
+		p.iterations()
+	})
+	return title, body
+}

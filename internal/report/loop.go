@@ -1,0 +1,139 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"doubt/internal/record"
+)
+
+// loopStatus says in a sentence or two how far the loop got.
+func (p *page) loopStatus() string {
+	loop := p.run.Loop
+	spent := count(len(loop.Iterations), "iteration")
+	if loop.MaxIterations > 0 {
+		spent = fmt.Sprintf("%d of %s", len(loop.Iterations), count(loop.MaxIterations, "iteration"))
+	}
+	var status string
+	switch loop.Outcome {
+	case "":
+		return "The loop is running, with " + spent + " done."
+	case record.Converged:
+		status = "The loop converged after " + spent
+		if p.isDraft() {
+			status += ", as a draft"
+		}
+	case record.Capped:
+		status = "The loop reached a cap after " + spent + ", and did not converge"
+	case record.Stalled:
+		status = "The loop stalled after " + spent
+	case record.GaveUp:
+		status = "The builder gave up after " + spent
+	case record.Cancelled:
+		status = "The loop was cancelled after " + spent
+	case record.Refused:
+		status = "The loop did not start"
+	default:
+		status = "The loop ended in an error after " + spent
+	}
+	return sentence(joinSome(": ", status, p.say(loop.Reason)))
+}
+
+// waitingPlace says where the loop's commits are, when not on the author's branch.
+func (p *page) waitingPlace() string {
+	switch {
+	case p.delivery.Suggested:
+		return "in the suggested changes"
+	case p.run.Loop.Branch != "":
+		return "on " + p.name(p.run.Loop.Branch)
+	case p.delivery.Patch != "":
+		return "in the patch below"
+	}
+	return "in commits that were not delivered"
+}
+
+func (p *page) fixed() {
+	if len(p.groups.proved) == 0 {
+		return
+	}
+	if p.delivery.Applied {
+		p.heading("Fixed")
+	} else {
+		p.heading("Fixed " + p.waitingPlace() + ", not yet applied")
+	}
+	list(p, p.groups.proved, p.repair)
+}
+
+func (p *page) draft() {
+	loop := p.run.Loop
+	p.paragraph("The loop's work " + p.waitingPlace() + " is a draft. Read it before you take it.")
+	list(p, loop.DraftReasons, func(reason string, _ bool) { p.entry(p.say(reason)) })
+	if len(p.groups.drafted) > 0 {
+		p.paragraph("The draft is meant for:")
+		list(p, p.groups.drafted, p.repair)
+	}
+}
+
+func (p *page) repair(r repair, withOutput bool) {
+	more := []string{p.origin(r.finding)}
+	switch {
+	case !r.fix.Proved:
+		more = append(more, "No test shows that the draft clears it.")
+	case !withOutput:
+		more = append(more, "Its output is not shown here.")
+	}
+	p.entry(p.headline(r.finding), more...)
+	if !withOutput {
+		return
+	}
+	if r.finding.Proof != nil {
+		p.evidence(record.Finding{Proof: r.finding.Proof})
+	}
+	if r.fix.Before != "" || r.fix.After != "" {
+		p.show("Before", r.fix.Command, r.fix.Before)
+		p.show("After", r.fix.Command, r.fix.After)
+	}
+}
+
+func (p *page) stuck() {
+	if p.run.Loop == nil || p.run.Loop.Stuck == nil {
+		return
+	}
+	stuck := p.run.Loop.Stuck
+	p.heading("Where the loop got stuck")
+	p.paragraph(fmt.Sprintf("With %s passing, it could not get past: %s", count(stuck.Passing, "test"), p.say(stuck.Failure)))
+	p.show("Output", "", stuck.Output)
+	list(p, stuck.Hypotheses, func(hypothesis string, _ bool) { p.entry("Hypothesis: " + p.say(hypothesis)) })
+	if stuck.MoreBudget != "" {
+		p.paragraph("What more budget would buy: " + p.say(stuck.MoreBudget))
+	}
+}
+
+// iterations gives Doubt's verdicts. The builder's own account is left to the
+// record, since it may say "fixed" of what is not.
+func (p *page) iterations() {
+	if p.run.Loop == nil || len(p.run.Loop.Iterations) == 0 {
+		return
+	}
+	iterations := p.run.Loop.Iterations
+	p.fold(fmt.Sprintf("Iterations (%s)", number(len(iterations))), func() {
+		list(p, iterations, func(it record.Iteration, _ bool) {
+			verdict := p.say(string(it.Verdict))
+			if it.Verdict != record.Kept {
+				verdict += ", reverted"
+			}
+			line := fmt.Sprintf("Iteration %d: %s, score %s.", it.N, verdict, strings.TrimSuffix(fmt.Sprintf("%.1f", it.Score), ".0"))
+			if it.Target != "" {
+				line += " Target: " + p.name(it.Target) + "."
+			}
+			if len(it.Files) > 0 {
+				line += " Changed " + names(p, it.Files, func(file string) string { return file }) + "."
+			}
+			var more []string
+			if it.Reason != "" {
+				more = append(more, "Why: "+p.say(it.Reason))
+			}
+			p.entry(line, more...)
+		})
+	})
+}

@@ -1,0 +1,142 @@
+// Package report shows a run as terminal text, Markdown for GitHub, JSON and
+// SARIF. Every string in a run is treated as hostile.
+//
+// The text and Markdown reports are made of the same sections, written to a page.
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+// medium is how one kind of page is written. The inline methods take untrusted
+// text; the others take what those returned, and Doubt's own words.
+type medium interface {
+	prose(untrusted string) string
+	code(untrusted string) string
+	severity(s record.Severity) string
+
+	heading(title string)
+	paragraph(line string)
+	// entry is an item of a list, with further lines about it.
+	entry(line string, more ...string)
+	// listing shows untrusted text line for line.
+	listing(label, lang, untrusted string)
+	// fold holds what most readers can skip. Its title is in Doubt's words only.
+	fold(title string, write func())
+}
+
+// limits say how much of a run a page shows.
+type limits struct {
+	entries int // in each list
+	shown   int // entries of a list that get their output too
+	prose   int // bytes of one sentence
+	output  int // bytes of one listing
+	patch   int // bytes of all patches together
+}
+
+// page writes the sections of one run.
+type page struct {
+	medium
+	limits
+	run      record.Run
+	delivery Delivery
+	groups   groups
+	// rest says where to find what the page leaves out.
+	rest string
+}
+
+func (p *page) say(untrusted string) string {
+	return p.medium.prose(text.Line(untrusted, p.limits.prose))
+}
+
+func (p *page) name(untrusted string) string {
+	return p.code(text.Line(untrusted, p.limits.prose))
+}
+
+// show writes a command, if any, above what it printed.
+func (p *page) show(label, command, output string) {
+	output = strings.Trim(text.Terminal(text.Clip(output, p.output)), "\n")
+	if command != "" {
+		output = strings.TrimRight("$ "+text.Clip(command, p.limits.prose)+"\n"+output, "\n")
+	}
+	if output != "" {
+		p.listing(label, "text", output)
+	}
+}
+
+// showPatch writes a patch whole or not at all, since part of one would apply
+// as something that was never tested.
+func (p *page) showPatch(label, patch string) {
+	if len(patch) > p.patch {
+		p.paragraph(fmt.Sprintf("The patch (%s) is too long to show here. %s", count(len(patch), "byte"), p.rest))
+		return
+	}
+	p.patch -= len(patch)
+	p.listing(label, "diff", patch)
+	if text.Terminal(patch) != patch {
+		p.paragraph("That patch has carriage returns or other bytes that cannot be shown, so a copy of it may not apply. " + p.rest)
+	}
+}
+
+// list writes as many items as the page allows, and says how many it left out.
+func list[T any](p *page, items []T, write func(item T, withOutput bool)) {
+	for i, item := range items[:min(len(items), p.entries)] {
+		write(item, i < p.shown)
+	}
+	if left := len(items) - p.entries; left > 0 {
+		p.entry(fmt.Sprintf("%s more not shown. %s", number(left), p.rest))
+	}
+}
+
+// names joins the first few of many names.
+func names[T any](p *page, items []T, name func(T) string) string {
+	most := min(p.entries, 10)
+	var shown []string
+	for _, item := range items[:min(len(items), most)] {
+		shown = append(shown, p.name(name(item)))
+	}
+	if left := len(items) - most; left > 0 {
+		return fmt.Sprintf("%s and %s more", strings.Join(shown, ", "), number(left))
+	}
+	return strings.Join(shown, ", ")
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return number(n) + " " + noun
+}
+
+func number[N int | int64](n N) string {
+	digits := strconv.FormatInt(int64(n), 10)
+	for i := len(digits) - 3; i > 0 && n > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+func short(hash string) string { return text.Line(hash[:min(len(hash), 12)], 12) }
+
+func where(place record.Place) string {
+	switch {
+	case place.Line < 1:
+		return place.File
+	case place.EndLine > place.Line:
+		return fmt.Sprintf("%s:%d-%d", place.File, place.Line, place.EndLine)
+	}
+	return fmt.Sprintf("%s:%d", place.File, place.Line)
+}
+
+// sentence ends s with a full stop, unless it has one or is empty.
+func sentence(s string) string {
+	if s == "" || strings.ContainsAny(s[len(s)-1:], ".?!") {
+		return s
+	}
+	return s + "."
+}

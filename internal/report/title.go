@@ -1,0 +1,135 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+// maxTitle is GitHub's limit on an annotation's title, and suits a check's too.
+const maxTitle = 255
+
+// CheckTitle is the run's verdict in one line of plain text.
+func CheckTitle(run record.Run) string {
+	return text.Line(verdict(run), maxTitle)
+}
+
+// verdict never reads as clean when something went unchecked.
+func verdict(run record.Run) string {
+	found := tally(run)
+	var parts []string
+	switch {
+	case run.GuessFailed && run.Status != record.Failed:
+		parts = []string{"No tests ran: set oracle.setup and oracle.run in .github/doubt.yml", found}
+	case run.Status == record.Errored:
+		parts = []string{labelled("Could not check", run.Reason), found}
+	case run.Status == record.Skipped:
+		parts = []string{labelled("Skipped", run.Reason), found}
+	case run.Status == "":
+		parts = []string{"Not finished", found}
+	case found != "":
+		parts = []string{found, gaps(run)}
+	case run.Status == record.Failed:
+		parts = []string{labelled("Failed", run.Reason)}
+	case run.Kind == record.KindGuard:
+		parts = []string{"The guard found nothing", gaps(run)}
+	default:
+		parts = []string{"No findings", gaps(run)}
+	}
+	return joinSome("; ", parts...)
+}
+
+// labelled leaves room in a title for what follows the reason.
+func labelled(label, reason string) string {
+	return joinSome(": ", label, strings.TrimSuffix(text.Line(reason, titleReason), "."))
+}
+
+const titleReason = 180
+
+func joinSome(separator string, parts ...string) string {
+	var some []string
+	for _, part := range parts {
+		if part != "" {
+			some = append(some, part)
+		}
+	}
+	return strings.Join(some, separator)
+}
+
+// tally counts the standing findings, and is empty for none.
+func tally(run record.Run) string {
+	standing := run.Standing(record.Low)
+	counts := map[record.Severity]int{}
+	for _, f := range standing {
+		counts[f.Severity]++
+	}
+	var parts []string
+	for _, severity := range []record.Severity{record.High, record.Medium, record.Low} {
+		if counts[severity] > 0 {
+			parts = append(parts, fmt.Sprintf("%s %s", number(counts[severity]), severity))
+		}
+	}
+	switch {
+	case len(standing) == 0:
+		return ""
+	case len(standing) == 1:
+		return parts[0] + " finding"
+	}
+	return strings.Join(parts, ", ") + " findings"
+}
+
+func gaps(run record.Run) string {
+	var tests, unchecked string
+	switch {
+	case run.GuessFailed:
+		tests = "no tests ran: set oracle.setup and oracle.run in .github/doubt.yml"
+	case run.Tests == nil && run.Kind != record.KindGuard:
+		tests = "no tests ran"
+	case len(run.FailingOnBase) > 0:
+		tests = count(len(run.FailingOnBase), "test") + " failing on the base too"
+	}
+	if len(run.Unchecked) > 0 {
+		unchecked = count(len(run.Unchecked), "thing") + " not checked"
+	}
+	return joinSome("; ", tests, unchecked)
+}
+
+// fullReason is the run's reason, unless the verdict has said all of it.
+func fullReason(run record.Run) string {
+	if len(run.Reason) <= titleReason && strings.Contains(verdict(run), strings.TrimSuffix(run.Reason, ".")) {
+		return ""
+	}
+	return run.Reason
+}
+
+// severityName and evidenceOf return Doubt's own words, whatever the record holds.
+func severityName(s record.Severity) string {
+	if !s.AtLeast(record.Low) {
+		return "unrated"
+	}
+	return string(s)
+}
+
+func evidenceOf(f record.Finding) string {
+	switch {
+	case f.Evidence == record.Refuted:
+		return "refuted"
+	case f.Source == record.FromGuard:
+		return "seen by the guard"
+	case f.Source == record.FromAnalyzer:
+		return "reported by an analyzer"
+	case f.Evidence == record.Reproduced && f.Proof != nil:
+		return "reproduced by a new test"
+	case f.Evidence == record.Reproduced:
+		return "reproduced"
+	case f.Votes > 1 && f.Evidence == record.Agreed:
+		return fmt.Sprintf("agreed by %d auditors, not reproduced", f.Votes)
+	case f.Evidence == record.Agreed:
+		return "agreed by the auditors, not reproduced"
+	case f.Votes > 1:
+		return fmt.Sprintf("asserted by %d auditors, not reproduced", f.Votes)
+	}
+	return "asserted by one auditor, not reproduced"
+}
