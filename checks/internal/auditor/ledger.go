@@ -1,0 +1,188 @@
+package auditor
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"doubt/internal/git"
+	"doubt/internal/record"
+)
+
+// ledger is what earlier audits of a change said, brought up to its present head.
+type ledger struct {
+	code *code
+	req  Request
+	// last is the commit that the earlier results describe, and push leads from it to the head.
+	last     git.Hash
+	push     *diff
+	findings []tracked
+}
+
+func newLedger(code *code, req Request) *ledger {
+	past := req.past()
+	l := &ledger{code: code, req: req, last: git.Hash(past.Head)}
+	if l.last == "" && past.Reading != nil {
+		l.last = git.Hash(past.Reading.Head)
+	}
+	l.push = code.since(l.last)
+	for _, f := range past.Findings {
+		switch {
+		case notAuditors(f):
+		case f.Evidence == record.Refuted:
+			l.findings = append(l.findings, tracked{Finding: f})
+		default:
+			f.Seen = cmp.Or(f.Seen, string(l.last))
+			l.findings = append(l.findings, code.track(l.ruled(f), l.push))
+		}
+	}
+	return l
+}
+
+// ruled applies what people have decided about a finding.
+func (l *ledger) ruled(f record.Finding) record.Finding {
+	if reason, dismissed := l.req.Dismissed[f.ID]; dismissed && f.State == record.Open {
+		f.State, f.Reason = record.Dismissed, reason
+	}
+	if f.State == record.Open && f.Category == record.CategoryClaim && identifyExactly(l.req.Claims, f.Claim) == "" {
+		f.State, f.Reason = record.Fixed, "The claim was withdrawn."
+	}
+	return f
+}
+
+// hasQuestions reports whether there is work for an auditor even when no code is new.
+func (l *ledger) hasQuestions() bool {
+	return slices.ContainsFunc(l.req.Claims.Claims, l.isNewClaim) ||
+		l.last != l.req.Head && slices.ContainsFunc(l.findings, func(f tracked) bool { return f.isOpen() && f.changed })
+}
+
+// settle joins what was heard to what was known.
+func (l *ledger) settle(heard testimony, s scope) []record.Finding {
+	pairs := pair(len(l.findings), len(heard.findings), func(i, j int) float64 { return l.findings[i].recurs(heard.findings[j]) })
+	var all []record.Finding
+	matched := map[int]bool{}
+	for i, old := range l.findings {
+		j, reportedAgain := pairs[i]
+		switch {
+		case reportedAgain:
+			matched[j] = true
+			all = append(all, l.ruled(old.renewed(heard.findings[j])))
+		case old.isOpen():
+			all = append(all, l.recheck(old, heard, s))
+		case old.Evidence != record.Refuted || l.last == l.req.Head && len(s.pieces) == 0:
+			all = append(all, old.Finding)
+		}
+	}
+	var novel []record.Finding
+	for j, f := range heard.findings {
+		if !matched[j] && l.admits(f, s) {
+			novel = append(novel, f)
+		}
+	}
+	for _, f := range named(slices.Concat(novel, heard.refuted), all) {
+		all = append(all, l.ruled(f))
+	}
+	return all
+}
+
+// admits keeps reviews converging: code that was audited gets no new finding, unless it is high.
+func (l *ledger) admits(f record.Finding, s scope) bool {
+	return !s.incremental || f.Severity == record.High || s.fresh.wroteAny(f, 0) || f.Claim != "" && l.isNewClaim(f.Claim)
+}
+
+// recurs is likeness for an earlier finding. One that is closed must not swallow a different problem at its place.
+func (f tracked) recurs(now record.Finding) float64 {
+	if f.Evidence == record.Refuted {
+		return 0
+	}
+	sameCode := squeeze(f.Quote) == squeeze(now.Quote) && f.Severity.AtLeast(now.Severity)
+	if f.State != record.Open && !sameCode && similarity(f.Issue, now.Issue) < someWords {
+		return 0
+	}
+	return likeness(f.Finding, now)
+}
+
+// renewed is an earlier finding that was reported again. While its code is the
+// same, so are its wording and whatever the prover showed.
+func (f tracked) renewed(now record.Finding) record.Finding {
+	if f.changed || f.State == record.Fixed {
+		now.ID, now.Judgment = f.ID, now.Judgment || f.Judgment
+		if f.State == record.Dismissed {
+			now.State, now.Reason = f.State, f.Reason
+		}
+		if f.Standing() {
+			now.BelowQuorum = false
+		}
+		return now
+	}
+	kept := f.Finding
+	kept.Seen, kept.Votes, kept.Claim = now.Seen, max(kept.Votes, now.Votes), cmp.Or(now.Claim, kept.Claim)
+	kept.BelowQuorum = kept.BelowQuorum && now.BelowQuorum
+	kept.Judgment = kept.Judgment || now.Judgment
+	if kept.Evidence == record.Asserted {
+		kept.Evidence = now.Evidence
+	}
+	if now.Severity == record.High && kept.Severity != record.High && kept.Proof == nil && !now.BelowQuorum {
+		kept.Severity, kept.Issue, kept.Fix = now.Severity, now.Issue, now.Fix
+	}
+	for _, place := range now.Places {
+		addPlace(&kept, place, 0)
+	}
+	return kept
+}
+
+// recheck decides on an open finding that nobody reported again. Silence alone never closes it.
+func (l *ledger) recheck(old tracked, heard testimony, s scope) record.Finding {
+	f := old.Finding
+	if seen, stands := heard.stands[f.ID]; stands {
+		f.Seen = string(l.req.Head)
+		if old.changed && seen.quote != "" && !seen.removed {
+			seen.mark(&f)
+		} else if old.changed && !f.Removed {
+			l.code.requote(&f, f.AllPlaces()[0])
+		}
+		return f
+	}
+	since := l.code.since(git.Hash(f.Seen))
+	for _, cure := range heard.cured[f.ID] {
+		if old.changed || since != nil && since.wrote(cure.Place, 0) {
+			f.State, f.Reason = record.Fixed, "An auditor quoted the new code that cures it."
+			return f
+		}
+	}
+	switch {
+	case !old.changed || !heard.complete || !heard.asked[f.ID] || s.omitted.causes[f.File] != "":
+	case len(f.Places) > 0:
+		l.code.requote(&f, f.Places[0])
+		f.Places = f.Places[1:]
+	default:
+		f.State, f.Reason = record.Fixed, "Its code changed, and no auditor finds the problem now."
+	}
+	return f
+}
+
+// named gives each new finding an id that none of the others has. The id comes
+// from its file and its first line of code, so wording and line numbers don't alter it.
+func named(novel, others []record.Finding) []record.Finding {
+	taken := map[string]bool{}
+	for _, f := range others {
+		taken[f.ID] = true
+	}
+	record.SortFindings(novel)
+	for i, f := range novel {
+		firstLine, _, _ := strings.Cut(strings.TrimSpace(f.Quote), "\n")
+		key := []string{string(f.Source), f.File, squeeze(firstLine)}
+		if f.Category == record.CategoryClaim {
+			key = []string{f.Category, f.Claim}
+		}
+		if f.Evidence == record.Refuted {
+			key = append(key, string(f.Evidence))
+		}
+		for n := 0; f.ID == "" || taken[f.ID]; n++ {
+			f.ID = record.FindingID(append(key, strconv.Itoa(n))...)
+		}
+		novel[i].ID, taken[f.ID] = f.ID, true
+	}
+	return novel
+}

@@ -1,0 +1,112 @@
+package auditor
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"doubt/checks/internal/auditor/excerpt"
+	"doubt/checks/internal/source"
+	"doubt/config"
+	"doubt/internal/git"
+)
+
+const (
+	// maxPartBytes of diff, about 25,000 tokens, leave a conversation room to read around it.
+	maxPartBytes = 96 << 10
+	// maxFileBytes of diff is data rather than code, and would take the budget from the rest.
+	maxFileBytes   = 1 << 20
+	maxListedPaths = 100
+)
+
+// omissions says which changed files are kept out of prompts.
+type omissions struct {
+	// causes has every file that was sifted, with "" for one that is shown.
+	causes map[string]string
+	// cut files are shown, but not the whole of their longest lines.
+	cut []string
+}
+
+// sift returns the diffs that can be shown, and notes the rest. leftOut gives a further cause, or "".
+func (o *omissions) sift(code *code, changes []git.Change, leftOut func(git.Change) string) []excerpt.Piece {
+	o.causes = map[string]string{}
+	var pieces []excerpt.Piece
+	for _, change := range changes {
+		cause := unreadable(change)
+		if cause == "" {
+			cause = leftOut(change)
+		}
+		if o.causes[change.Path] = cause; cause != "" {
+			continue
+		}
+		after := code.content(change.New)
+		piece := excerpt.New(change, code.content(change.Old), after)
+		if piece.Size() > maxFileBytes {
+			o.causes[change.Path] = "diff over 1 MiB"
+			continue
+		}
+		if excerpt.CutsLines(change, after) {
+			o.cut = append(o.cut, change.Path)
+		}
+		pieces = append(pieces, piece)
+	}
+	return pieces
+}
+
+func unreadable(change git.Change) string {
+	switch {
+	case change.New.Mode == git.Submodule || change.Deleted() && change.Old.Mode == git.Submodule:
+		return "submodule"
+	case change.Binary:
+		return "binary"
+	default:
+		return ""
+	}
+}
+
+// excluded says why a file is not worth a model's time. The cause must hold on
+// both sides, so that a change can't hide a file by moving it or stamping it.
+func excluded(code *code, change git.Change, ignore config.Globs) string {
+	generated := func(path string, entry git.Entry) bool {
+		return entry.ID == "" || source.IsGenerated(path, code.content(entry))
+	}
+	switch {
+	case ignore.Match(change.Path) && ignore.Match(change.OldPath):
+		return "audit.ignore_paths"
+	case generated(change.Path, change.New) && generated(change.OldPath, change.Old):
+		return "generated, vendored or lock file"
+	default:
+		return ""
+	}
+}
+
+// notes has a line for each cause.
+func (o omissions) notes() []string {
+	byCause := map[string][]string{}
+	for path, cause := range o.causes {
+		if cause != "" {
+			byCause[cause] = append(byCause[cause], path)
+		}
+	}
+	var notes []string
+	for _, cause := range slices.Sorted(maps.Keys(byCause)) {
+		notes = append(notes, fmt.Sprintf("Not read by an auditor (%s): %s", cause, listPaths(byCause[cause])))
+	}
+	if len(o.cut) > 0 {
+		notes = append(notes, fmt.Sprintf("Shown to the auditors with lines cut at %d bytes: %s", excerpt.MaxLineBytes, listPaths(o.cut)))
+	}
+	return notes
+}
+
+func listPaths(paths []string) string {
+	var names []string
+	for _, path := range slices.Sorted(slices.Values(paths))[:min(len(paths), maxListedPaths)] {
+		names = append(names, excerpt.Name(path))
+	}
+	list := strings.Join(names, ", ")
+	if extra := len(paths) - len(names); extra > 0 {
+		list += fmt.Sprintf(" and %d more", extra)
+	}
+	return list
+}

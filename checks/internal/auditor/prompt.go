@@ -1,0 +1,179 @@
+package auditor
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/template"
+
+	"doubt/checks/internal/auditor/excerpt"
+	"doubt/checks/internal/claims"
+	"doubt/internal/agent"
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+const (
+	maxDescriptionBytes = 6 << 10
+	maxListedFindings   = 40
+	maxListedOthers     = 40
+	maxListedLessons    = 20
+	maxEntryBytes       = 400
+)
+
+//go:embed prompts/*.tmpl
+var promptFiles embed.FS
+
+var templates = template.Must(template.New("").Funcs(template.FuncMap{"quote": agent.Quote}).ParseFS(promptFiles, "prompts/*.tmpl"))
+
+// emphases are dealt to the auditors when there are several.
+var emphases = []string{
+	"logic: trace boundary values and each claim through the new code by hand",
+	"failure: what happens when each call fails, is slow, is repeated or runs beside another",
+	"the rest of the repository: every caller, sibling and stored format that the change affects",
+	"security: follow untrusted input to wherever it is used, and ask who may reach the new code",
+	"what the user meets: each state of the interface, each message, each default",
+}
+
+// prompt is a conversation's first message, and the ids of the open findings that it asks about.
+type prompt struct {
+	text  string
+	asked []string
+}
+
+// brief fills the audit and recheck templates. Every string but the rules is untrusted.
+type brief struct {
+	Rules                              []rule
+	Lessons, Description, Claims, Gaps string
+	Dismissed, Open, Others            string
+	Original, Diff                     string
+	Incremental, Partial               bool
+}
+
+func render(name string, data any) (string, error) {
+	var out strings.Builder
+	err := templates.ExecuteTemplate(&out, name, data)
+	return strings.TrimSpace(out.String()), err
+}
+
+// promptText is the wording of all the prompts, for telling when it has changed.
+func promptText() []string {
+	all := slices.Clone(emphases)
+	for _, t := range templates.Templates() {
+		if t.Tree != nil {
+			all = append(all, t.Root.String())
+		}
+	}
+	slices.Sort(all)
+	return all
+}
+
+func systemPrompt(seat, seats int) (string, error) {
+	var data struct{ Emphasis string }
+	if seats > 1 {
+		data.Emphasis = emphases[seat%len(emphases)]
+	}
+	return render("system.tmpl", data)
+}
+
+func newBrief(part excerpt.Part, all []excerpt.Piece, set claims.Set, rules rulebook) brief {
+	b := brief{
+		Description: text.Clip(strings.TrimSpace(set.Title+"\n\n"+set.Body), maxDescriptionBytes),
+		Gaps:        strings.Join(set.NotHandled, "\n"),
+		Diff:        part.String(),
+		Partial:     part.Size() < excerpt.Part(all).Size(),
+	}
+	for i, claim := range set.Claims {
+		b.Claims += fmt.Sprintf("%d. %s\n", i+1, claim)
+	}
+	b.Rules, _ = rules.forPaths(part.Paths())
+	return b
+}
+
+func auditPrompt(part excerpt.Part, s scope, l *ledger, rules rulebook) (prompt, error) {
+	b := newBrief(part, s.pieces, l.req.Claims, rules)
+	b.Incremental = s.incremental && !s.again
+	b.Dismissed = listDismissed(l.req)
+	for _, lesson := range l.req.Lessons[:min(len(l.req.Lessons), maxListedLessons)] {
+		b.Lessons += text.Line(lesson, maxEntryBytes) + "\n"
+	}
+	var p prompt
+	b.Open, p.asked = listOpen(l.findings, part.Paths())
+
+	shown := part.Paths()
+	var others []string
+	for _, change := range l.req.Changes {
+		if !slices.Contains(shown, change.Path) {
+			others = append(others, excerpt.Name(change.Path))
+		}
+	}
+	if extra := len(others) - maxListedOthers; extra > 0 {
+		others = append(others[:maxListedOthers], fmt.Sprintf("and %d more", extra))
+	}
+	b.Others = strings.Join(others, "\n")
+
+	var err error
+	p.text, err = render("audit.tmpl", b)
+	return p, err
+}
+
+// listOpen describes the open findings, first those whose code changed and those in the given files.
+func listOpen(findings []tracked, paths []string) (list string, ids []string) {
+	open := slices.DeleteFunc(slices.Clone(findings), func(f tracked) bool { return !f.isOpen() })
+	urgency := func(f tracked) (n int) {
+		if slices.Contains(paths, f.File) {
+			n++
+		}
+		if f.changed {
+			n += 2
+		}
+		return n
+	}
+	slices.SortStableFunc(open, func(a, b tracked) int { return cmp.Compare(urgency(b), urgency(a)) })
+	var out strings.Builder
+	for _, f := range open[:min(len(open), maxListedFindings)] {
+		ids = append(ids, f.ID)
+		fmt.Fprintf(&out, "id %s, %s, %s\n", f.ID, f.Severity, describe(f.Finding))
+		label := "its code"
+		if f.Removed {
+			label = "the code whose removal it is about"
+		} else if f.changed {
+			label = "its code, which has changed since"
+		}
+		if f.Quote != "" {
+			fmt.Fprintf(&out, "  %s: %s\n", label, text.Line(f.Quote, maxEntryBytes))
+		}
+	}
+	return out.String(), ids
+}
+
+func listDismissed(req Request) string {
+	reasons := map[string]string{}
+	known := map[string]record.Finding{}
+	for _, f := range req.past().Findings {
+		if known[f.ID] = f; f.State == record.Dismissed {
+			reasons[f.ID] = f.Reason
+		}
+	}
+	maps.Copy(reasons, req.Dismissed)
+	var out strings.Builder
+	for _, id := range slices.Sorted(maps.Keys(reasons))[:min(len(reasons), maxListedFindings)] {
+		subject := "(a finding that is no longer on record)"
+		if f, ok := known[id]; ok {
+			subject = describe(f)
+		}
+		fmt.Fprintf(&out, "%s\n  reason: %s\n", subject, cmp.Or(text.Line(reasons[id], maxEntryBytes), "none given"))
+	}
+	return out.String()
+}
+
+func describe(f record.Finding) string {
+	var places []string
+	for _, place := range f.AllPlaces() {
+		places = append(places, fmt.Sprintf("%s:%d", excerpt.Name(place.File), place.Line))
+	}
+	return text.Line(strings.Join(places, " "), maxEntryBytes) + ": " + text.Line(f.Issue, maxEntryBytes)
+}
