@@ -92,9 +92,12 @@ func (g *GitHub) changeInstallation(owner, action string, edit func(*installatio
 }
 
 func (g *GitHub) emitInstallation(action string, installed *installation) {
-	event := &github.InstallationEvent{Action: &action, Installation: g.wireInstallation(installed), Sender: g.wireUser(installed.account.login)}
-	for _, repo := range g.reposOf(installed.account) {
-		event.Repositories = append(event.Repositories, repo.wire())
+	event := struct {
+		github.InstallationEvent
+		Installation wiredInstallation `json:"installation"`
+	}{
+		github.InstallationEvent{Action: &action, Sender: g.wireUser(installed.account.login), Repositories: convert(g.reposOf(installed.account), (*Repo).wire)},
+		g.wireInstallation(installed),
 	}
 	g.enqueue(Delivery{Event: "installation", Action: action, Payload: marshal(event), installationID: installed.id})
 }
@@ -121,12 +124,17 @@ func (g *GitHub) reposOf(owner *account) []*Repo {
 	return owned
 }
 
-func (g *GitHub) wireInstallation(i *installation) *github.Installation {
-	return &github.Installation{
+type wiredInstallation struct {
+	*github.Installation
+	Permissions permissions `json:"permissions"` // go-github's type lacks some.
+}
+
+func (g *GitHub) wireInstallation(i *installation) wiredInstallation {
+	return wiredInstallation{Permissions: maps.Clone(i.permissions), Installation: &github.Installation{
 		ID: new(i.id), AppID: new(g.app.id), AppSlug: new(g.app.slug()), Account: g.wireUser(i.account.login), TargetID: new(i.account.id),
-		RepositorySelection: new("all"), Permissions: i.permissions.wire(), Events: g.app.Events, SuspendedAt: stamp(i.suspended),
+		RepositorySelection: new("all"), Events: g.app.Events, SuspendedAt: stamp(i.suspended),
 		HTMLURL: new(g.URL + "/settings/installations/" + strconv.FormatInt(i.id, 10)),
-	}
+	}}
 }
 
 // installation returns the one in the request's path, or nil.

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
-	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"maps"
@@ -26,12 +25,6 @@ type permissions map[string]string
 
 // allow reports whether the permissions reach the level.
 func (p permissions) allow(name, level string) bool { return p[name] == "write" || p[name] == level }
-
-func (p permissions) wire() *github.InstallationPermissions {
-	var typed github.InstallationPermissions
-	_ = json.Unmarshal(marshal(p), &typed) // Every field is a string.
-	return &typed
-}
 
 // eventNeeds names the permission without which an App can't subscribe to an event.
 var eventNeeds = map[string]string{
@@ -139,14 +132,17 @@ func (g *GitHub) Unsubscribe(event string) {
 func (g *GitHub) wireApp(a *app) *github.App {
 	return &github.App{
 		ID: new(a.id), Slug: new(a.slug()), Name: new(a.Name), Owner: g.wireUser(a.owner), ExternalURL: new(a.URL),
-		HTMLURL: new(g.URL + "/apps/" + a.slug()), Permissions: a.Permissions.wire(), Events: a.Events,
+		HTMLURL: new(g.URL + "/apps/" + a.slug()), Events: a.Events,
 	}
 }
 
 func (c *call) getApp() reply {
 	wired := c.wireApp(c.app)
 	wired.InstallationsCount = new(len(c.installations()))
-	return reply{http.StatusOK, wired}
+	return reply{http.StatusOK, struct {
+		*github.App
+		Permissions permissions `json:"permissions"` // go-github's type lacks some.
+	}{wired, maps.Clone(c.app.Permissions)}}
 }
 
 func (c *call) getHookConfig() reply {

@@ -138,9 +138,7 @@ func (c *call) createToken(in tokenRequest) reply {
 	// The current form is long, and has dots, dashes and underscores.
 	secret := fmt.Sprintf("ghs_%d_%s.%s-%s.%s", c.app.id, rand.Text(), rand.Text(), rand.Text(), rand.Text())
 	c.tokens[secret] = t
-	return reply{http.StatusCreated, github.InstallationToken{
-		Token: &secret, ExpiresAt: stamp(t.expires), Permissions: t.permissions.wire(), Repositories: convert(t.repos, (*Repo).wire),
-	}}
+	return reply{http.StatusCreated, github.InstallationToken{Token: &secret, ExpiresAt: stamp(t.expires), Repositories: convert(t.repos, (*Repo).wire)}}
 }
 
 func (c *call) revokeToken() reply {

@@ -22,15 +22,15 @@ const (
 
 // Manifest is an App as GitHub's manifest flow takes it.
 type Manifest struct {
-	Name         string            `json:"name,omitempty"`
-	Description  string            `json:"description,omitempty"`
-	URL          string            `json:"url"`
-	Public       bool              `json:"public"`
-	Hook         Hook              `json:"hook_attributes"`
-	RedirectURL  string            `json:"redirect_url"`
-	CallbackURLs []string          `json:"callback_urls"`
-	Events       []string          `json:"default_events"`
-	Permissions  map[string]string `json:"default_permissions"`
+	Name         string      `json:"name,omitempty"`
+	Description  string      `json:"description,omitempty"`
+	URL          string      `json:"url"`
+	Public       bool        `json:"public"`
+	Hook         Hook        `json:"hook_attributes"`
+	RedirectURL  string      `json:"redirect_url"`
+	CallbackURLs []string    `json:"callback_urls"`
+	Events       []string    `json:"default_events"`
+	Permissions  Permissions `json:"default_permissions"`
 }
 
 // Hook says where webhooks go.

@@ -48,7 +48,7 @@ func newMessages(settings config.Model, base string) protocol {
 }
 
 func messagesRequest(id string, req model.Request) (anthropic.MessageNewParams, error) {
-	params := anthropic.MessageNewParams{Model: anthropic.Model(id), MaxTokens: maxOutputTokens}
+	params := anthropic.MessageNewParams{Model: id, MaxTokens: maxOutputTokens}
 	if req.System != "" {
 		// This breakpoint covers the tools too, and serves other conversations.
 		params.System = []anthropic.TextBlockParam{{Text: req.System, CacheControl: anthropic.NewCacheControlEphemeralParam()}}

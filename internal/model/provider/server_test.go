@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -126,9 +127,7 @@ func (a api) serve(t *testing.T, answers ...answer) *fixture {
 		if next.status == hangUp {
 			panic(http.ErrAbortHandler)
 		}
-		for name, values := range next.header {
-			w.Header()[name] = values
-		}
+		maps.Copy(w.Header(), next.header)
 		w.WriteHeader(cmp.Or(next.status, http.StatusOK))
 		turn := string(rune('a' + n))
 		_, _ = strings.NewReplacer("SIGNATURE", sign(req.Messages), "ID1", turn+"1", "ID2", turn+"2").WriteString(w, next.body)
