@@ -1,0 +1,88 @@
+// Package event receives GitHub's webhooks, and boils each down to the few
+// facts that work on it needs. Everything else is read again from GitHub,
+// since deliveries come late, twice and out of order.
+package event
+
+import (
+	"strconv"
+	"time"
+)
+
+// Repository identifies a repository, and the installation that reaches it.
+type Repository struct {
+	Installation int64  `json:"installation"`
+	ID           int64  `json:"id"`
+	Owner        string `json:"owner"`
+	Name         string `json:"name"`
+}
+
+// FullName is "owner/name".
+func (r Repository) FullName() string { return r.Owner + "/" + r.Name }
+
+// Key names the repository in the store. It outlives renames.
+func (r Repository) Key() string { return "github:" + strconv.FormatInt(r.ID, 10) }
+
+// Kind says what happened.
+type Kind string
+
+// The kinds of event.
+const (
+	PullOpened  Kind = "opened" // also reopened, marked ready, or given another base
+	PullPushed  Kind = "pushed"
+	PullClosed  Kind = "closed"
+	Commented   Kind = "commented"
+	CheckButton Kind = "button" // one of Doubt's buttons, or GitHub's own re-run
+	SuiteRerun  Kind = "suite-rerun"
+	Queued      Kind = "queued" // an entry joined the merge queue
+	Dequeued    Kind = "dequeued"
+)
+
+// Event is one thing to act on.
+type Event struct {
+	Kind Kind `json:"kind"`
+	// Key is the same for every delivery of the event.
+	Key        string     `json:"key"`
+	Delivery   string     `json:"delivery"`
+	Repository Repository `json:"repository"`
+	// Pull is 0 where the event names no pull request.
+	Pull   int  `json:"pull,omitempty"`
+	Sender User `json:"sender"`
+	// Pushed is the head that a push made.
+	Pushed string `json:"pushed,omitempty"`
+
+	Comment *Comment `json:"comment,omitempty"`
+	Check   *Check   `json:"check,omitempty"`
+	Entry   *Entry   `json:"entry,omitempty"`
+}
+
+// User is a person or a bot.
+type User struct {
+	Login string `json:"login"`
+	Bot   bool   `json:"bot,omitempty"`
+}
+
+// Comment is a new comment that holds a command.
+type Comment struct {
+	ID      int64     `json:"id"`
+	Body    string    `json:"body"`
+	Written time.Time `json:"written"`
+	// Thread is the first comment of its review thread, or 0 in the conversation.
+	Thread int64 `json:"thread,omitempty"`
+}
+
+// Check is the check run or suite on which something was pressed.
+type Check struct {
+	App  int64  `json:"app"`
+	Head string `json:"head"`
+	// ExternalID and Button are empty for a suite; Button also for GitHub's own re-run.
+	ExternalID string `json:"external_id,omitempty"`
+	Button     string `json:"button,omitempty"`
+}
+
+// Entry is a merge queue's commit, which merges a pull request into Base.
+type Entry struct {
+	Head    string `json:"head"`
+	HeadRef string `json:"head_ref"`
+	Base    string `json:"base"`
+	BaseRef string `json:"base_ref"`
+}

@@ -1,0 +1,164 @@
+package event
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"time"
+
+	"doubt/app/internal/command"
+)
+
+// ErrMalformed is wrapped by the errors of Parse.
+var ErrMalformed = errors.New("malformed payload")
+
+// Names are the webhook events that can ask for work.
+var Names = []string{"check_run", "check_suite", "issue_comment", "merge_group", "pull_request", "pull_request_review_comment"}
+
+type account struct {
+	Login string `json:"login"`
+	Type  string `json:"type"`
+}
+
+type checkPayload struct {
+	HeadSHA    string             `json:"head_sha"`
+	ExternalID string             `json:"external_id"`
+	App        struct{ ID int64 } `json:"app"`
+}
+
+// payload has only the fields that are used, so that no change to the others can break it.
+type payload struct {
+	Action       string
+	After        string
+	Installation struct{ ID int64 }
+	Repository   struct {
+		ID    int64
+		Name  string
+		Owner account
+	}
+	Sender      account
+	PullRequest struct{ Number int }     `json:"pull_request"`
+	Changes     struct{ Base *struct{} } `json:"changes"`
+	Issue       struct {
+		Number      int
+		PullRequest *struct{} `json:"pull_request"`
+	}
+	Comment struct {
+		ID        int64
+		Body      string
+		User      account
+		CreatedAt time.Time `json:"created_at"`
+		InReplyTo int64     `json:"in_reply_to_id"`
+	}
+	CheckRun        checkPayload                `json:"check_run"`
+	CheckSuite      checkPayload                `json:"check_suite"`
+	RequestedAction struct{ Identifier string } `json:"requested_action"`
+	MergeGroup      struct {
+		HeadSHA string `json:"head_sha"`
+		HeadRef string `json:"head_ref"`
+		BaseSHA string `json:"base_sha"`
+		BaseRef string `json:"base_ref"`
+	} `json:"merge_group"`
+}
+
+var (
+	commitID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+	// queueRef matches the end of refs/heads/gh-readonly-queue/main/pr-12-<sha>.
+	queueRef = regexp.MustCompile(`/pr-(\d{1,9})-[0-9a-f]+$`)
+)
+
+// Parse reads the payload of the named webhook event. It returns nil for one that asks for nothing.
+func Parse(name, delivery string, body []byte) (*Event, error) {
+	var p payload
+	if err := json.Unmarshal(body, &p); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrMalformed, err)
+	}
+	e := p.event(name)
+	if e == nil || p.Installation.ID == 0 {
+		return nil, nil
+	}
+	e.Delivery = delivery
+	e.Repository = Repository{Installation: p.Installation.ID, ID: p.Repository.ID, Owner: p.Repository.Owner.Login, Name: p.Repository.Name}
+	if e.Sender.Login == "" {
+		e.Sender = p.Sender.user()
+	}
+	if e.Key == "" {
+		// A digest, because the header is not signed and the key is written into check runs.
+		sum := sha256.Sum256([]byte(cmp.Or(delivery, string(body))))
+		e.Key = fmt.Sprintf("%x", sum[:12])
+	}
+	if err := e.validate(); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrMalformed, err)
+	}
+	return e, nil
+}
+
+func (p *payload) event(name string) *Event {
+	switch name + "." + p.Action {
+	case "pull_request.opened", "pull_request.reopened", "pull_request.ready_for_review":
+		return &Event{Kind: PullOpened, Pull: p.PullRequest.Number}
+	case "pull_request.edited":
+		if p.Changes.Base != nil {
+			return &Event{Kind: PullOpened, Pull: p.PullRequest.Number}
+		}
+	case "pull_request.synchronize":
+		return &Event{Kind: PullPushed, Pull: p.PullRequest.Number, Pushed: p.After}
+	case "pull_request.closed":
+		return &Event{Kind: PullClosed, Pull: p.PullRequest.Number}
+	case "issue_comment.created":
+		if p.Issue.PullRequest != nil {
+			return p.comment("comment", p.Issue.Number, 0)
+		}
+	case "pull_request_review_comment.created":
+		return p.comment("review-comment", p.PullRequest.Number, cmp.Or(p.Comment.InReplyTo, p.Comment.ID))
+	case "check_run.rerequested", "check_run.requested_action":
+		run := p.CheckRun
+		return &Event{Kind: CheckButton, Check: &Check{App: run.App.ID, Head: run.HeadSHA, ExternalID: run.ExternalID, Button: p.RequestedAction.Identifier}}
+	case "check_suite.rerequested":
+		return &Event{Kind: SuiteRerun, Check: &Check{App: p.CheckSuite.App.ID, Head: p.CheckSuite.HeadSHA}}
+	case "merge_group.checks_requested":
+		return p.queueEntry(Queued)
+	case "merge_group.destroyed":
+		return p.queueEntry(Dequeued)
+	}
+	return nil
+}
+
+func (p *payload) comment(kind string, pull int, thread int64) *Event {
+	c := p.Comment
+	if _, found := command.Parse(c.Body); !found {
+		return nil
+	}
+	return &Event{
+		Kind: Commented, Pull: pull, Sender: c.User.user(), Key: kind + "-" + strconv.FormatInt(c.ID, 10),
+		Comment: &Comment{ID: c.ID, Body: c.Body, Written: c.CreatedAt, Thread: thread},
+	}
+}
+
+func (p *payload) queueEntry(kind Kind) *Event {
+	group := p.MergeGroup
+	e := &Event{Kind: kind, Entry: &Entry{Head: group.HeadSHA, HeadRef: group.HeadRef, Base: group.BaseSHA, BaseRef: group.BaseRef}}
+	if match := queueRef.FindStringSubmatch(group.HeadRef); match != nil {
+		e.Pull, _ = strconv.Atoi(match[1])
+	}
+	return e
+}
+
+func (a account) user() User { return User{Login: a.Login, Bot: a.Type == "Bot"} }
+
+func (e *Event) validate() error {
+	switch {
+	case e.Repository.ID == 0 || e.Repository.Owner == "" || e.Repository.Name == "":
+		return errors.New("it names no repository")
+	case e.Check != nil && !commitID.MatchString(e.Check.Head),
+		e.Entry != nil && (!commitID.MatchString(e.Entry.Head) || !commitID.MatchString(e.Entry.Base)):
+		return errors.New("it names no commit")
+	case e.Check == nil && e.Entry == nil && e.Pull <= 0:
+		return errors.New("it names no pull request")
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+// Package mirror keeps a bare copy of each repository. A mirror is only a
+// cache: any of them can be deleted, and is then fetched again.
+package mirror
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"doubt/internal/git"
+)
+
+// Remote gives a repository's URL and a token for it, a new one if renew is set.
+type Remote func(ctx context.Context, renew bool) (url, token string, err error)
+
+// Cache is a folder of mirrors, which several processes may share.
+type Cache struct {
+	Dir string
+	// Environ is where git's proxy and certificate settings are taken from.
+	Environ []string
+}
+
+// Mirror is a mirror in use. Nothing deletes it until it is closed.
+type Mirror struct {
+	*git.Repo
+	cache  Cache
+	dir    string
+	remote Remote
+	lock   *os.File
+}
+
+// Open returns the mirror of the repository with the id, which may be empty so far.
+func (c Cache) Open(ctx context.Context, id int64, remote Remote) (*Mirror, error) {
+	m := &Mirror{cache: c, dir: filepath.Join(c.Dir, strconv.FormatInt(id, 10)+".git"), remote: remote}
+	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
+		return nil, err
+	}
+	var err error
+	if m.lock, err = awaitLock(ctx, m.dir+useLock, shared); err != nil {
+		return nil, err
+	}
+	now := time.Now()
+	_ = os.Chtimes(m.lock.Name(), now, now) // at worst it is swept early
+	// Two first uses must not both initialise it.
+	fetching, err := awaitLock(ctx, m.dir+fetchLock, exclusive)
+	if err == nil {
+		m.Repo, err = git.InitBare(ctx, m.dir)
+		fetching.Close()
+	}
+	if err != nil {
+		m.lock.Close()
+		return nil, fmt.Errorf("open the mirror: %w", err)
+	}
+	return m, nil
+}
+
+// Close releases the mirror.
+func (m *Mirror) Close() {
+	m.Repo.Close()
+	m.lock.Close()
+}
+
+// Fetch brings in full ref names or commit ids, and returns the commit of each.
+// It keeps them under refs/doubt/<label>/, so that the next fetch is a small one.
+func (m *Mirror) Fetch(ctx context.Context, label string, sources ...string) ([]git.Hash, error) {
+	fetching, err := awaitLock(ctx, m.dir+fetchLock, exclusive)
+	if err != nil {
+		return nil, err
+	}
+	defer fetching.Close()
+	commits, err := m.fetch(ctx, label, sources, false)
+	if err == nil || ctx.Err() != nil {
+		return commits, err
+	}
+	if err := m.repair(ctx); err != nil {
+		return nil, fmt.Errorf("repair the mirror: %w", err)
+	}
+	return m.fetch(ctx, label, sources, true)
+}
+
+func (m *Mirror) fetch(ctx context.Context, label string, sources []string, renew bool) ([]git.Hash, error) {
+	url, token, err := m.remote(ctx, renew)
+	if err != nil {
+		return nil, err
+	}
+	var specs, refs []string
+	for i, source := range sources {
+		refs = append(refs, fmt.Sprintf("refs/doubt/%s/%d", label, i))
+		specs = append(specs, "+"+source+":"+refs[i])
+	}
+	fetch := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--end-of-options", url}
+	if _, err := m.Run(ctx, git.Call{Env: m.cache.environment(url, token)}, append(fetch, specs...)...); err != nil {
+		return nil, err
+	}
+	out, err := m.Run(ctx, git.Call{}, append([]string{"rev-parse"}, refs...)...)
+	var commits []git.Hash
+	for id := range strings.FieldsSeq(string(out)) {
+		commits = append(commits, git.Hash(id))
+	}
+	return commits, err
+}
+
+// networkSettings are the operator's variables that git needs to reach GitHub.
+var networkSettings = []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH"}
+
+// environment hands git the token, which so appears in no URL, argument or file.
+func (c Cache) environment(url, token string) []string {
+	env := slices.DeleteFunc(slices.Clone(c.Environ), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return !slices.Contains(networkSettings, strings.ToUpper(name))
+	})
+	settings := [][2]string{
+		{"http." + url + ".extraHeader", "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+token))},
+		// A transfer that stalls for a minute fails.
+		{"http.lowSpeedLimit", "1"}, {"http.lowSpeedTime", "60"},
+	}
+	for i, setting := range settings {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
+	}
+	return append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(len(settings)))
+}
+
+// Pack returns the objects that tip has and head lacks.
+func (m *Mirror) Pack(ctx context.Context, head, tip git.Hash) ([]byte, error) {
+	return m.Run(ctx, git.Call{Stdin: fmt.Appendf(nil, "%s\n^%s\n", tip, head)}, "pack-objects", "--quiet", "--revs", "--stdout")
+}
+
+// Unpack adds the objects of a Pack, and fetches the head that it was made on if that is missing.
+func (m *Mirror) Unpack(ctx context.Context, label string, head git.Hash, pack []byte) error {
+	_, err := m.Commit(ctx, string(head))
+	if errors.Is(err, git.ErrNoRevision) {
+		_, err = m.Fetch(ctx, label, string(head))
+	}
+	if err == nil {
+		_, err = m.Run(ctx, git.Call{Stdin: pack}, "unpack-objects", "-q")
+	}
+	return err
+}
