@@ -1,0 +1,160 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"doubt/checks/internal/claims"
+	"doubt/checks/internal/skip"
+	"doubt/config"
+	"doubt/internal/git"
+	"doubt/internal/record"
+)
+
+// Request says how an audit relates to the earlier ones of its change.
+type Request struct {
+	Previous *record.Run
+	// Dismissed gives the reason for each finding id that a person set aside.
+	Dismissed map[string]string
+	// Requested overrides the skip rules. Full has the auditors read everything again.
+	Requested, Full bool
+	// Lessons are what earlier runs on the repository taught.
+	Lessons []string
+}
+
+// audit gathers what the checks find, as they run side by side.
+type audit struct {
+	*Lab
+	Request
+	claims claims.Set
+
+	mu       sync.Mutex
+	run      record.Run
+	failures []error
+	// cleared tells, for each source that ran, whether one of its earlier findings is shown to be gone.
+	cleared map[record.Source]func(record.Finding) bool
+}
+
+// Audit checks the head. A check that could not be made gives the status
+// "error", and what the others found is kept.
+func (l *Lab) Audit(ctx context.Context, req Request) record.Run {
+	a := &audit{Lab: l, Request: req, cleared: map[record.Source]func(record.Finding) bool{}}
+	a.fail(a.check(ctx))
+	a.mergeBuildFailures()
+	a.carryOver()
+	a.applyPolicy()
+	record.SortFindings(a.run.Findings)
+	if len(a.failures) > 0 {
+		a.run.Status, a.run.Reason, a.run.GuessFailed = record.Errored, errors.Join(a.failures...).Error(), false
+	}
+	return Conclude(a.run, l.Config)
+}
+
+func (a *audit) check(ctx context.Context) error {
+	var err error
+	if a.claims, err = a.readClaims(); err != nil {
+		return err
+	}
+	a.run.Notes = a.claims.Notes(git.Paths(a.changes))
+	for _, claim := range a.claims.Claims {
+		a.run.Claims = append(a.run.Claims, record.Claim{Text: claim, Verdict: record.Unverified})
+	}
+	reason, nothingToRun, err := a.skipReason(ctx)
+	if err != nil {
+		return err
+	}
+	if reason != "" {
+		a.run.Status, a.run.Reason = record.Skipped, reason
+	}
+	if nothingToRun {
+		return nil
+	}
+	var group sync.WaitGroup
+	group.Go(func() { a.fail(a.guardAuthor(ctx)) })
+	group.Go(func() { a.runCommands(ctx) })
+	if reason == "" {
+		group.Go(func() { a.fail(a.read(ctx)) })
+	}
+	group.Wait()
+	a.fail(a.testClaims(ctx))
+	return a.prove(ctx)
+}
+
+func (l *Lab) readClaims() (claims.Set, error) {
+	s := l.Statement
+	return claims.Read(s.ClaimsFile, s.Title, s.Body, s.Commits)
+}
+
+func (a *audit) runCommands(ctx context.Context) {
+	if a.Site == nil {
+		a.unchecked("tests and analyzers: %s", a.NotRun)
+		return
+	}
+	if err := a.Prepare(ctx); err != nil {
+		a.unchecked("tests and analyzers: the set-up failed")
+		a.fail(fmt.Errorf("the oracle's set-up failed: %w", err))
+		return
+	}
+	var group sync.WaitGroup
+	group.Go(func() { a.fail(a.test(ctx)) })
+	group.Go(func() { a.fail(a.analyze(ctx)) })
+	group.Wait()
+}
+
+// skipReason says why the change needs no model, if it does not, and whether it needs no command either.
+func (a *audit) skipReason(ctx context.Context) (reason string, nothingToRun bool, err error) {
+	if a.Requested {
+		return "", false, nil
+	}
+	if len(a.changes) == 0 {
+		return "nothing differs from the base", true, nil
+	}
+	heeded := a.heeded()
+	if len(heeded) == 0 {
+		return "every changed file is under audit.ignore_paths", false, nil
+	}
+	kinds, err := skip.Classify(ctx, a.Repo, heeded, a.Config.Audit.Skip)
+	if err != nil || len(kinds) == 0 {
+		return "", false, err
+	}
+	names := make([]string, len(kinds))
+	for i, kind := range kinds {
+		names[i] = string(kind)
+	}
+	docsOnly := len(heeded) == len(a.changes) && slices.Equal(kinds, []config.SkipKind{config.SkipDocs})
+	return "only " + strings.Join(names, " and ") + " changed", docsOnly, nil
+}
+
+// heeded is the change without the files under audit.ignore_paths.
+func (l *Lab) heeded() []git.Change {
+	ignored := l.Config.Audit.IgnorePaths
+	return slices.DeleteFunc(slices.Clone(l.changes), func(c git.Change) bool { return ignored.Match(c.Path) && ignored.Match(c.OldPath) })
+}
+
+// update changes the run under the lock.
+func (a *audit) update(change func(run *record.Run)) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	change(&a.run)
+}
+
+func (a *audit) found(source record.Source, findings []record.Finding, cleared func(record.Finding) bool) {
+	a.update(func(run *record.Run) {
+		run.Findings = append(run.Findings, findings...)
+		a.cleared[source] = cleared
+	})
+}
+
+func (a *audit) unchecked(format string, args ...any) {
+	a.update(func(run *record.Run) { run.Unchecked = append(run.Unchecked, fmt.Sprintf(format, args...)) })
+}
+
+func (a *audit) fail(err error) {
+	if err != nil {
+		a.update(func(*record.Run) { a.failures = append(a.failures, err) })
+	}
+}

@@ -1,0 +1,143 @@
+package checks
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"doubt/checks/internal/bisect"
+	"doubt/checks/internal/oracle"
+	"doubt/checks/internal/source"
+	"doubt/internal/git"
+	"doubt/internal/record"
+)
+
+// testClaims runs the tests that come with a claimed bug fix against the code
+// without the fix. Failing there validates the claim; passing proves nothing.
+func (a *audit) testClaims(ctx context.Context) error {
+	fixes := a.claims.BugFixes()
+	if len(fixes) == 0 || a.run.Tests == nil {
+		return nil
+	}
+	place, withoutFix, err := a.withoutFix(ctx)
+	if err != nil || withoutFix == "" {
+		return err
+	}
+	a.Progress.Say("running the new tests without the fix")
+	head, err := a.Test(ctx, a.headTree)
+	if err != nil {
+		return err
+	}
+	tests := a.testsInChangedFiles(head)
+	if len(tests) == 0 {
+		return nil
+	}
+	run, err := a.Test(ctx, withoutFix, suitesOf(tests)...)
+	if err != nil {
+		return err
+	}
+	failures := slices.DeleteFunc(run.With(record.Fail), func(f record.TestResult) bool { return f.Fault != "" || !slices.Contains(tests, f.ID) })
+	if failures, _, err = a.Confirm(ctx, run, failures); err != nil {
+		return err
+	}
+	if len(failures) > 0 {
+		a.validate(fixes, IDs(failures))
+		return nil
+	}
+	return a.reportIdleTests(ctx, tests, run, place)
+}
+
+// withoutFix returns where the change adds test lines, and the head with its
+// source changes reverted. The tree is empty unless the change has both.
+func (l *Lab) withoutFix(ctx context.Context) (record.Place, git.Hash, error) {
+	code := slices.DeleteFunc(slices.Clone(l.changes), func(c git.Change) bool { return source.IsManifest(c.Path) || source.IsDoc(c.Path) })
+	pieces, err := bisect.Pieces(ctx, l.Repo, code)
+	if err != nil || len(pieces) == 0 {
+		return record.Place{}, "", err
+	}
+	tree, err := bisect.Revert(ctx, l.Repo, l.headTree, pieces)
+	if err != nil {
+		return record.Place{}, "", err
+	}
+	rest, err := l.Repo.Diff(ctx, l.baseTree, tree)
+	for _, change := range rest {
+		i := slices.IndexFunc(change.Hunks, func(h git.Hunk) bool { return h.NewLines > 0 })
+		if i >= 0 && !source.IsManifest(change.Path) && !source.IsDoc(change.Path) {
+			return record.Place{File: change.Path, Line: change.Hunks[i].NewStart}, tree, nil
+		}
+	}
+	return record.Place{}, "", err
+}
+
+// testsInChangedFiles returns the passing tests, leaving out those known to lie in a file that did not change.
+func (a *audit) testsInChangedFiles(head record.TestRun) []record.TestID {
+	changed := git.Paths(a.changes)
+	dataChanged := slices.ContainsFunc(changed, source.IsTestData)
+	return slices.DeleteFunc(IDs(head.With(record.Pass)), func(id record.TestID) bool {
+		if dataChanged {
+			return false
+		}
+		file := oracle.FileOf(a.head, a.oracles, id)
+		return file != "" && !slices.Contains(changed, file)
+	})
+}
+
+func suitesOf(tests []record.TestID) []record.TestID {
+	var suites []record.TestID
+	for _, id := range tests {
+		if id.Name = ""; !slices.Contains(suites, id) {
+			suites = append(suites, id)
+		}
+	}
+	return suites
+}
+
+// validate credits the tests to the one claimed fix, or to those of several that their names speak of.
+func (a *audit) validate(fixes []string, tests []record.TestID) {
+	for i := range a.run.Claims {
+		claim := &a.run.Claims[i]
+		if !slices.Contains(fixes, claim.Text) || claim.Verdict == record.Contradicted {
+			continue
+		}
+		shown := slices.DeleteFunc(slices.Clone(tests), func(id record.TestID) bool { return len(fixes) > 1 && !speaksOf(id.Name, claim.Text) })
+		if len(shown) > 0 {
+			claim.Verdict, claim.Tests = record.Validated, shown
+		}
+	}
+}
+
+var word = regexp.MustCompile(`[A-Za-z][a-z]{2,}`)
+
+func speaksOf(testName, claim string) bool {
+	common := []string{"test", "the", "and", "for", "with", "when", "not", "fix", "should"}
+	said := word.FindAllString(claim, -1)
+	return slices.ContainsFunc(word.FindAllString(testName, -1), func(w string) bool {
+		return !slices.Contains(common, strings.ToLower(w)) && slices.ContainsFunc(said, func(s string) bool { return strings.EqualFold(s, w) })
+	})
+}
+
+// reportIdleTests makes a finding where every new test passes without the fix.
+func (a *audit) reportIdleTests(ctx context.Context, tests []record.TestID, withoutFix record.TestRun, place record.Place) error {
+	if slices.ContainsFunc(tests, func(id record.TestID) bool { return !withoutFix.Clears(id) }) || withoutFix.ExitCodeOnly {
+		return nil // they don't build without it, which shows nothing either way
+	}
+	base, err := a.Test(ctx, a.baseTree, suitesOf(tests)...)
+	if err != nil {
+		return err
+	}
+	onBase := base.ByID()
+	added := slices.DeleteFunc(tests, func(id record.TestID) bool { return onBase[id].Status != "" })
+	if len(added) == 0 {
+		return nil
+	}
+	a.run.Findings = append(a.run.Findings, record.Finding{
+		ID: record.FindingID(string(record.FromOracle), record.CategoryIdleTest), File: place.File, Line: place.Line,
+		Severity: record.Medium, Source: record.FromOracle, Evidence: record.Reproduced, State: record.Open, Category: record.CategoryIdleTest,
+		Issue:   fmt.Sprintf("This change claims to fix a bug, but its new tests prove nothing: %s still pass with its source changes reverted.", listed(added)),
+		Fix:     "Add a test that fails without the fix.",
+		Command: withoutFix.Command, Output: "With the source changes reverted: " + withoutFix.Summary().Line(),
+	})
+	return nil
+}

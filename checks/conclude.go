@@ -1,0 +1,92 @@
+package checks
+
+import (
+	"slices"
+
+	"doubt/config"
+	"doubt/internal/record"
+)
+
+// Conclude sets a run's status from its findings. A run that could not be made stays an error.
+func Conclude(run record.Run, policy config.File) record.Run {
+	switch {
+	case run.Status == record.Errored && !run.GuessFailed:
+	case len(run.Standing(record.Severity(policy.Audit.FailOn))) > 0:
+		run.Status = record.Failed
+	case run.GuessFailed:
+		run.Status = record.Errored
+	case run.Status != record.Skipped || len(run.Standing(record.Low)) > 0:
+		run.Status = record.Passed
+	}
+	if !run.GuessFailed && (run.Status == record.Passed || run.Status == record.Failed) {
+		run.Reason = ""
+	}
+	return run
+}
+
+// mergeBuildFailures leaves one finding for a broken build, whichever tools reported it.
+func (a *audit) mergeBuildFailures() {
+	broken := func(f record.Finding) bool {
+		return f.Category == record.CategoryBuild && f.Source != record.FromAuditor
+	}
+	kept := slices.IndexFunc(a.run.Findings, func(f record.Finding) bool { return f.ID == buildFindingID })
+	if kept < 0 {
+		kept = slices.IndexFunc(a.run.Findings, broken)
+	}
+	if kept >= 0 {
+		id := a.run.Findings[kept].ID
+		a.run.Findings = slices.DeleteFunc(a.run.Findings, func(f record.Finding) bool { return broken(f) && f.ID != id })
+	}
+}
+
+// carryOver links the findings to those of the previous audit. The auditors
+// follow their own; here a regression keeps its id while one of its tests still
+// fails, and a finding that is shown to be gone is listed as fixed.
+func (a *audit) carryOver() {
+	if a.Previous == nil {
+		return
+	}
+	for _, earlier := range a.Previous.Findings {
+		if earlier.Source == record.FromAuditor || slices.ContainsFunc(a.run.Findings, hasID(earlier.ID)) {
+			continue
+		}
+		heir := slices.IndexFunc(a.run.Findings, func(f record.Finding) bool {
+			return f.Source == record.FromOracle && f.Category == earlier.Category &&
+				!slices.ContainsFunc(a.Previous.Findings, hasID(f.ID)) &&
+				slices.ContainsFunc(f.Tests, func(id record.TestID) bool { return slices.Contains(earlier.Tests, id) })
+		})
+		cleared := a.cleared[earlier.Source]
+		switch {
+		case heir >= 0:
+			a.run.Findings[heir].ID = earlier.ID
+		case earlier.State != record.Dismissed && cleared != nil && cleared(earlier):
+			earlier.State, earlier.Revert = record.Fixed, ""
+			a.run.Findings = append(a.run.Findings, earlier)
+		}
+	}
+}
+
+func hasID(id string) func(record.Finding) bool {
+	return func(f record.Finding) bool { return f.ID == id }
+}
+
+// applyPolicy marks what people have decided: dismissals, and the code that is always theirs to judge.
+func (a *audit) applyPolicy() {
+	for i := range a.run.Findings {
+		f := &a.run.Findings[i]
+		if a.HighStakes(*f) && !f.Judgment {
+			f.Judgment = true
+			if f.Reason == "" {
+				f.Reason = "it is under judgment.paths"
+			}
+		}
+		if reason, ok := a.Dismissed[f.ID]; ok && f.State != record.Fixed {
+			f.State, f.Reason = record.Dismissed, reason
+		}
+	}
+}
+
+// HighStakes reports whether a finding has a place under judgment.paths.
+func (l *Lab) HighStakes(f record.Finding) bool {
+	return slices.ContainsFunc(f.AllPlaces(), func(p record.Place) bool { return l.Config.Judgment.Paths.Match(p.File) })
+}

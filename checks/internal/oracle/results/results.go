@@ -1,0 +1,56 @@
+// Package results reads what test runners write as named results.
+//
+// A reader reports a run that stopped part-way as a failed result on the suite,
+// so that tests which never ran can't be mistaken for removed ones. Names may
+// repeat, and paths are as the runner wrote them.
+package results
+
+import (
+	"regexp"
+	"strings"
+
+	"doubt/internal/record"
+)
+
+// Nesting joins the names of a test and the groups around it.
+const Nesting = " > "
+
+// Recognise reads output in whichever format it is in, and reports false where there is none.
+func Recognise(stdout, stderr string) ([]record.TestResult, bool) {
+	for _, read := range []func(stdout, stderr string) ([]record.TestResult, bool){GoJSON, Cargo, GoVerbose, TAP} {
+		if found, ok := read(stdout, stderr); ok {
+			return found, true
+		}
+	}
+	return nil, false
+}
+
+// Fault is a failure of a whole suite, or with no suite, of the whole run.
+func Fault(suite string, fault record.Fault, output string) record.TestResult {
+	return record.TestResult{ID: record.TestID{Suite: suite}, Status: record.Fail, Fault: fault, Output: output}
+}
+
+var colour = regexp.MustCompile(`\x1b(\[[0-9;?]*[A-Za-z]|\(B)`)
+
+// Plain removes colours and carriage returns.
+func Plain(s string) string {
+	if strings.Contains(s, "\x1b") {
+		s = colour.ReplaceAllString(s, "")
+	}
+	return strings.ReplaceAll(s, "\r\n", "\n")
+}
+
+func lines(s string) []string {
+	return strings.Split(Plain(strings.TrimPrefix(s, "\ufeff")), "\n")
+}
+
+// Paragraphs joins the parts that say something.
+func Paragraphs(parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if strings.TrimSpace(part) != "" {
+			kept = append(kept, strings.Trim(part, "\n"))
+		}
+	}
+	return strings.Join(kept, "\n\n")
+}

@@ -1,0 +1,94 @@
+package prover
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"doubt/checks/internal/source"
+	"doubt/internal/git"
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+// minQuote keeps a word or two from passing as a promise.
+const minQuote = 10
+
+// basis is the text that the model says its expectation rests on.
+type basis struct {
+	Quote string `json:"quote,omitempty" jsonschema:"the exact words, from the author's claims or a doc or comment, that promise what the test expects; leave out for a crash, or for behaviour that the base had"`
+	File  string `json:"file,omitempty" jsonschema:"the file that holds the quote; leave out if it is from the author's claims"`
+}
+
+var crash = regexp.MustCompile(`panic: runtime error|fatal error: |DATA RACE|panicked at|[Ss]egmentation fault|stack overflow|` +
+	`\b(?:NullPointer|NullReference|\w*IndexOutOf\w+|Arithmetic|DivideByZero|ClassCast|ConcurrentModification)Exception\b|` +
+	`\b(?:Type|Index|Key|Attribute|ZeroDivision|Name|UnboundLocal|Recursion|Reference|Range|StackOverflow)Error\b`)
+
+// foundation says what a failing test's expectation rests on, as far as code can check it, or "" for nothing.
+func (t *trial) foundation(ctx context.Context, b basis, files []record.TestFile, failing []record.TestResult) (string, error) {
+	if found, err := t.quoted(ctx, b); found != "" || err != nil {
+		return found, err
+	}
+	if slices.ContainsFunc(failing, crashedInSource) {
+		return "the code under test crashes", nil
+	}
+	onBase, err := With(ctx, t.Repo, t.Base, files)
+	if err != nil {
+		return "", err
+	}
+	run, err := t.Bench.Test(ctx, onBase, ids(failing)...)
+	if err != nil || slices.ContainsFunc(failing, func(f record.TestResult) bool { return !run.Clears(f.ID) }) {
+		return "", err
+	}
+	return "the same test passes on the base", nil
+}
+
+func (t *trial) quoted(ctx context.Context, b basis) (string, error) {
+	quote := words(b.Quote)
+	if len(quote) < minQuote {
+		return "", nil
+	}
+	shown := text.Line(b.Quote, 300)
+	if slices.ContainsFunc(t.Claims, func(claim string) bool { return strings.Contains(words(claim), quote) }) {
+		return fmt.Sprintf("the author says %q", shown), nil
+	}
+	for _, id := range []git.Hash{t.Head, t.Base} {
+		tree, err := t.Repo.Tree(ctx, id)
+		if err != nil {
+			return "", err
+		}
+		if content, err := tree.Read(b.File); err == nil && strings.Contains(words(prose(b.File, content)), quote) {
+			return fmt.Sprintf("%s says %q", b.File, shown), nil
+		}
+	}
+	return "", nil
+}
+
+// prose is what a file says in words: all of a document, and the comments and strings of code.
+func prose(path string, content []byte) string {
+	decoded, language := source.Decode(content), source.LanguageOf(path)
+	if language == "" {
+		return decoded
+	}
+	var parts []string
+	for _, token := range source.Scan(language, decoded) {
+		if token.Kind == source.Comment || token.Kind == source.String {
+			parts = append(parts, token.Text)
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+var notWord = regexp.MustCompile(`[^\pL\pN]+`)
+
+// words drops case, punctuation and comment markers, which a quote may differ in.
+func words(s string) string {
+	return strings.TrimSpace(notWord.ReplaceAllString(strings.ToLower(s), " "))
+}
+
+// crashedInSource tells a crash of the code from one that the test brought on itself.
+func crashedInSource(f record.TestResult) bool {
+	return crash.MatchString(f.Output) && slices.ContainsFunc(f.Places, func(p record.Place) bool { return !source.IsTest(p.File) })
+}

@@ -1,0 +1,167 @@
+// Package prover has a model write a new test, and decides by running it what the test shows.
+package prover
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"text/template"
+
+	"doubt/checks/internal/source"
+	"doubt/internal/agent"
+	"doubt/internal/desk"
+	"doubt/internal/git"
+	"doubt/internal/model"
+	"doubt/internal/record"
+	"doubt/internal/text"
+	"doubt/internal/workspace"
+)
+
+const (
+	maxTurns = 30
+	// maxSubmissions bounds the runs of the oracle that one conversation can cause.
+	maxSubmissions = 3
+	maxClaimBytes  = 8 << 10
+	maxExamples    = 8
+)
+
+//go:embed prompts
+var promptFiles embed.FS
+
+var prompts = template.Must(template.New("").Funcs(template.FuncMap{"quote": agent.Quote}).ParseFS(promptFiles, "prompts/*"))
+
+// Bench runs the oracle and the guard on trees made from the head.
+type Bench interface {
+	Scratch(ctx context.Context, tree git.Hash) (*workspace.Workspace, error)
+	Test(ctx context.Context, tree git.Hash, only ...record.TestID) (record.TestRun, error)
+	Retest(ctx context.Context, tree git.Hash, only ...record.TestID) (record.TestRun, error)
+	Breaches(ctx context.Context, changes []git.Change) ([]record.Finding, error)
+}
+
+// Prover writes tests for the tree Head.
+type Prover struct {
+	Model      model.Model
+	Meter      *agent.Meter
+	Repo       *git.Repo
+	Bench      Bench
+	Base, Head git.Hash
+	// Claims are the author's words, which an expectation may rest on.
+	Claims []string
+}
+
+// Result is what running the prover's test showed.
+type Result struct {
+	Proof record.Proof
+	// Tests are the new tests that fail, and Command runs them.
+	Tests   []record.TestResult
+	Command string
+}
+
+// brief is what the prompts are filled with. It has a Finding or a Requirement.
+type brief struct {
+	Finding     *record.Finding
+	Requirement string
+	Claims      string
+	Command     string
+	Examples    []string
+}
+
+// Reproduce tries to show a finding with a test that fails on the head.
+func (p Prover) Reproduce(ctx context.Context, f record.Finding) (Result, error) {
+	return p.converse(ctx, brief{Finding: &f, Claims: text.Clip(strings.TrimSpace(strings.Join(p.Claims, "\n\n")), maxClaimBytes)})
+}
+
+// Specify turns a requirement into tests that fail on the head. They may fail
+// to build, since what they test need not exist yet.
+func (p Prover) Specify(ctx context.Context, requirement string) (Result, error) {
+	return p.converse(ctx, brief{Requirement: requirement})
+}
+
+func (p Prover) converse(ctx context.Context, b brief) (Result, error) {
+	before, err := p.Bench.Test(ctx, p.Head)
+	if err != nil {
+		return Result{}, err
+	}
+	if before.ExitCodeOnly {
+		return untestable("the oracle names no tests, so a new test's failure can't be told from any other"), nil
+	}
+	w, err := p.Bench.Scratch(ctx, p.Head)
+	if err != nil {
+		return Result{}, err
+	}
+	defer w.Close()
+	head := w.Files()
+	d, err := desk.Open(w, func(path string) error { return onlyNewTests(head, path) })
+	if err != nil {
+		return Result{}, err
+	}
+	defer d.Close()
+
+	b.Command, b.Examples = before.Command, examples(head, b.Finding)
+	task := agent.Task{Role: record.Prover, Model: p.Model, Meter: p.Meter, MaxTurns: maxTurns, ProseEnds: true}
+	if task.System, task.Prompt, err = render(b); err != nil {
+		return Result{}, err
+	}
+	t := &trial{Prover: p, workspace: w, before: before, specifying: b.Finding == nil}
+	submit := agent.NewTool("submit", "Have Doubt run the test files that you wrote. If they can't be used, you are told why and may try again.", t.submit)
+	task.Tools = append(slices.Clone(d.Tools), submit.Final())
+	if _, err := agent.Run(ctx, task); err != nil {
+		return Result{}, err
+	}
+	if d.GaveUp != "" {
+		return untestable(d.GaveUp), nil
+	}
+	return t.outcome(ctx)
+}
+
+func render(b brief) (system, prompt string, err error) {
+	var s, p strings.Builder
+	err = errors.Join(prompts.ExecuteTemplate(&s, "system.tmpl", b), prompts.ExecuteTemplate(&p, "task.tmpl", b))
+	return s.String(), p.String(), err
+}
+
+func onlyNewTests(head *git.Tree, path string) error {
+	if head.Has(path) {
+		return fmt.Errorf("%s exists already; put your test in a new file", path)
+	}
+	if !source.IsTest(path) {
+		return fmt.Errorf("%s is not named like a test file; follow the names of the repository's own tests", path)
+	}
+	return nil
+}
+
+// examples lists the tests nearest to a finding, for the model to take its style from.
+func examples(head *git.Tree, f *record.Finding) []string {
+	tests := slices.DeleteFunc(slices.Clone(head.Paths()), func(path string) bool { return !source.IsTest(path) })
+	if f != nil {
+		shared := func(path string) int {
+			n := 0
+			for n < min(len(path), len(f.File)) && path[n] == f.File[n] {
+				n++
+			}
+			return n
+		}
+		slices.SortStableFunc(tests, func(a, b string) int { return shared(b) - shared(a) })
+	}
+	return tests[:min(len(tests), maxExamples)]
+}
+
+func untestable(why string) Result {
+	return Result{Proof: record.Proof{Result: record.ProofUntestable, Basis: text.Clip(why, 1000)}}
+}
+
+// With returns tree with the test files in it.
+func With(ctx context.Context, repo *git.Repo, tree git.Hash, files []record.TestFile) (git.Hash, error) {
+	edits := make([]git.Edit, len(files))
+	for i, file := range files {
+		id, err := repo.WriteBlob(ctx, []byte(file.Content))
+		if err != nil {
+			return "", err
+		}
+		edits[i] = git.Edit{Path: file.Path, Entry: git.Entry{Mode: git.Regular, ID: id}}
+	}
+	return repo.EditTree(ctx, tree, edits)
+}

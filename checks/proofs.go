@@ -1,0 +1,132 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"doubt/checks/internal/prover"
+	"doubt/internal/agent"
+	"doubt/internal/git"
+	"doubt/internal/record"
+)
+
+// maxProofs bounds the prover's conversations in one audit. Later audits take the rest.
+const maxProofs = 8
+
+// prove has the prover try to reproduce each high finding of the auditors, and reruns the tests that it wrote before.
+func (a *audit) prove(ctx context.Context) error {
+	if a.run.Tests == nil {
+		return nil
+	}
+	ctx, cancel := a.withinBudget(ctx)
+	defer cancel()
+	tried := 0
+	for i := range a.run.Findings {
+		f := &a.run.Findings[i]
+		if _, dismissed := a.Dismissed[f.ID]; dismissed || f.Source != record.FromAuditor || f.Evidence == record.Refuted {
+			continue
+		}
+		if err := a.rerunProof(ctx, f); err != nil {
+			return err
+		}
+		if a.Prover == nil || f.Proof != nil || f.Severity != record.High || f.State != record.Open {
+			continue
+		}
+		if tried++; tried > maxProofs {
+			a.unchecked("reproducing %s: one audit tries %d findings", f.ID, maxProofs)
+			continue
+		}
+		a.Progress.Say("writing a test to reproduce " + f.ID)
+		result, err := a.newProver().Reproduce(ctx, *f)
+		switch {
+		case errors.Is(err, agent.ErrBudget), errors.Is(err, agent.ErrNoAnswer), errors.Is(err, agent.ErrOverflow), errors.Is(err, agent.ErrRefused):
+			a.unchecked("reproducing %s: %v", f.ID, err)
+			f.BelowQuorum = false // nothing has shown that it may be left out
+		case err != nil:
+			return fmt.Errorf("the prover's model failed: %w", err)
+		default:
+			applyProof(f, result)
+		}
+	}
+	return nil
+}
+
+func (l *Lab) newProver() prover.Prover {
+	s := l.Statement
+	return prover.Prover{
+		Model: l.Prover, Meter: l.Meter, Repo: l.Repo, Bench: proverBench{l}, Base: l.baseTree, Head: l.headTree,
+		Claims: slices.Concat([]string{s.Title, s.Body, string(s.ClaimsFile)}, s.Commits),
+	}
+}
+
+// proverBench is the lab as the prover needs it.
+type proverBench struct{ *Lab }
+
+func (b proverBench) Breaches(ctx context.Context, changes []git.Change) ([]record.Finding, error) {
+	fence, err := b.Fence(ctx, b.headTree, false)
+	if err != nil {
+		return nil, err
+	}
+	return fence.Breaches(ctx, changes)
+}
+
+func applyProof(f *record.Finding, result prover.Result) {
+	f.Proof = &result.Proof
+	switch result.Proof.Result {
+	case record.ProofFails:
+		f.Evidence, f.BelowQuorum = record.Reproduced, false
+		f.Tests, f.Command, f.Output = IDs(result.Tests), result.Command, Output(result.Tests)
+	case record.ProofUnfounded:
+		f.Judgment, f.Command, f.Output = true, result.Command, Output(result.Tests)
+		f.Reason = "its test fails, but no claim, doc, base behaviour or crash says that it should pass"
+	case record.ProofPasses:
+		f.Command = result.Command
+		if f.Evidence == record.Asserted {
+			f.Severity, f.Reason = record.Medium, "lowered from high: a test of the disputed case passes"
+		}
+	}
+}
+
+// rerunProof lets a reproduced finding's own test, and not an auditor, say whether a push fixed it.
+func (a *audit) rerunProof(ctx context.Context, f *record.Finding) error {
+	if f.Proof == nil || f.Proof.Result != record.ProofFails || a.Previous == nil || a.Previous.Tree == string(a.headTree) {
+		return nil
+	}
+	if slices.ContainsFunc(a.Previous.Findings, func(p record.Finding) bool { return p.ID == f.ID && p.State == record.Fixed }) {
+		return nil
+	}
+	tree, err := prover.With(ctx, a.Repo, a.headTree, f.Proof.Files)
+	if err != nil {
+		return err
+	}
+	run, err := a.Test(ctx, tree, f.Tests...)
+	if err != nil {
+		return err
+	}
+	failing := slices.DeleteFunc(run.With(record.Fail), func(r record.TestResult) bool { return r.Fault != "" || !slices.Contains(f.Tests, r.ID) })
+	switch {
+	case len(failing) > 0:
+		f.State, f.Evidence, f.Output = record.Open, record.Reproduced, Output(failing)
+	case !slices.ContainsFunc(f.Tests, func(id record.TestID) bool { return !run.Clears(id) }):
+		f.State = record.Fixed
+	default: // the test no longer fits the code
+		f.Proof, f.Tests, f.Command, f.Output, f.Evidence = nil, nil, "", "", record.Asserted
+	}
+	return nil
+}
+
+// WithTests returns tree with the prover's test files in it.
+func (l *Lab) WithTests(ctx context.Context, tree git.Hash, files []record.TestFile) (git.Hash, error) {
+	return prover.With(ctx, l.Repo, tree, files)
+}
+
+// Specify has the prover turn a requirement into tests that fail on tree. It
+// returns no files, and the reason, where it could not.
+func (l *Lab) Specify(ctx context.Context, tree git.Hash, requirement string) (record.Proof, []record.TestID, error) {
+	p := l.newProver()
+	p.Head = tree
+	result, err := p.Specify(ctx, requirement)
+	return result.Proof, IDs(result.Tests), err
+}

@@ -1,0 +1,79 @@
+package checks
+
+import (
+	"context"
+	"fmt"
+
+	"doubt/checks/internal/auditor"
+	"doubt/internal/git"
+	"doubt/internal/record"
+)
+
+func (l *Lab) panel() auditor.Panel {
+	return auditor.Panel{Models: l.Auditors, Meter: l.Meter, Config: l.Config, Repo: l.Repo, Policy: l.Policy, Progress: l.Progress}
+}
+
+// withinBudget ends a model's work at budget.time.
+func (l *Lab) withinBudget(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, l.Config.Budget.Time, fmt.Errorf("budget.time (%s) is spent", l.Config.Budget.Time))
+}
+
+// read has the auditors read the change.
+func (a *audit) read(ctx context.Context) error {
+	if len(a.Auditors) == 0 {
+		a.goWithoutModel()
+		return nil
+	}
+	ctx, cancel := a.withinBudget(ctx)
+	defer cancel()
+	result, err := a.panel().Audit(ctx, auditor.Request{
+		Base: a.Base, Head: a.Head, Changes: a.changes, Claims: a.claims,
+		Previous: a.Previous, Full: a.Full, Requested: a.Requested, Dismissed: a.Dismissed, Lessons: a.Lessons,
+	})
+	a.update(func(run *record.Run) {
+		run.Findings = append(run.Findings, result.Findings...)
+		run.Unchecked = append(run.Unchecked, result.Unchecked...)
+		run.Reading = result.Reading
+		if result.Claims != nil {
+			run.Claims = result.Claims
+		}
+	})
+	if err != nil {
+		return fmt.Errorf("the model audit failed: %w", err)
+	}
+	return nil
+}
+
+// goWithoutModel keeps what the auditors found before, so that losing the model never clears a finding.
+func (a *audit) goWithoutModel() {
+	if a.NoModel == "" {
+		a.update(func(run *record.Run) {
+			run.Notes = append(run.Notes, "No model is configured, so only tests, analyzers and the guard checked this change.")
+		})
+		return
+	}
+	a.unchecked("the model audit: %s", a.NoModel)
+	if a.Previous == nil {
+		return
+	}
+	a.update(func(run *record.Run) {
+		run.Reading = a.Previous.Reading
+		for _, f := range a.Previous.Findings {
+			if f.Source == record.FromAuditor {
+				run.Findings = append(run.Findings, f)
+			}
+		}
+	})
+}
+
+// Review is a re-audit's verdict on a fix.
+type Review = auditor.Review
+
+// Recheck has the auditors read a fixed tree. They see the code, the claims and the targets, never the builder's words.
+func (l *Lab) Recheck(ctx context.Context, fixed git.Hash, targets []record.Finding) (Review, error) {
+	set, err := l.readClaims()
+	if err != nil {
+		return Review{}, err
+	}
+	return l.panel().Recheck(ctx, auditor.Recheck{Base: l.Base, Head: l.Head, Fixed: fixed, Claims: set, Targets: targets})
+}

@@ -1,0 +1,65 @@
+package checks
+
+import (
+	"sync"
+
+	"doubt/internal/record"
+)
+
+// Results holds what a lab has measured, so that the loop that follows an audit
+// need not measure it again. The zero value is empty.
+type Results struct {
+	tests    memo[record.TestRun]
+	triages  memo[Triage]
+	analyses memo[[]record.Finding]
+	// needsCompany holds the tests that fail in a whole run, and pass alone.
+	needsCompany sync.Map
+}
+
+// once keeps the first outcome of a computation, be it an error.
+type once[T any] struct {
+	mu    sync.Mutex
+	done  bool
+	value T
+	err   error
+}
+
+func (o *once[T]) get(compute func() (T, error)) (T, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.done {
+		o.value, o.err = compute()
+		o.done = true
+	}
+	return o.value, o.err
+}
+
+// memo keeps the values that were computed without error, by key.
+type memo[T any] struct {
+	mu     sync.Mutex
+	values map[string]T
+}
+
+func (m *memo[T]) peek(key string) (T, bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	value, ok := m.values[key]
+	return value, ok
+}
+
+func (m *memo[T]) get(key string, compute func() (T, error)) (T, error) {
+	if value, ok := m.peek(key); ok {
+		return value, nil
+	}
+	value, err := compute()
+	if err != nil {
+		return value, err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.values == nil {
+		m.values = map[string]T{}
+	}
+	m.values[key] = value
+	return value, nil
+}

@@ -1,0 +1,119 @@
+package checks
+
+import (
+	"context"
+	"slices"
+
+	"doubt/internal/git"
+	"doubt/internal/record"
+)
+
+// Triage sorts the failures of a whole run by whose fault they are.
+type Triage struct {
+	Run record.TestRun
+	// Blamed fail steadily here, and pass or are absent on the base.
+	Blamed []record.TestResult
+	// Shared fail on the base too, and Flaky passed when they were run again.
+	Shared, Flaky []record.TestID
+	// Dead holds a failure for each oracle that passes nothing on either side.
+	Dead []record.TestResult
+}
+
+// Triage tests a tree, and compares its failures with the base. A green tree costs one run.
+func (l *Lab) Triage(ctx context.Context, tree git.Hash) (Triage, error) {
+	return l.Results.triages.get(l.testKey(tree, nil), func() (Triage, error) {
+		run, err := l.Test(ctx, tree)
+		t := Triage{Run: run}
+		failures := run.With(record.Fail)
+		if err != nil || len(failures) == 0 {
+			return t, err
+		}
+		l.Progress.Say("running the failures again, and on the base")
+		if failures, t.Flaky, err = l.Confirm(ctx, run, failures); err != nil || len(failures) == 0 {
+			return t, err
+		}
+		if err := l.compareWithBase(ctx, &t, failures); err != nil {
+			return t, err
+		}
+		// Blame starts a loop, so it takes a third failure in a row.
+		var flaky []record.TestID
+		t.Blamed, flaky, err = l.Confirm(ctx, run, t.Blamed)
+		t.Flaky = append(t.Flaky, flaky...)
+		return t, err
+	})
+}
+
+func (l *Lab) compareWithBase(ctx context.Context, t *Triage, failures []record.TestResult) error {
+	alive := passingOracles(t.Run)
+	only := IDs(failures)
+	if slices.ContainsFunc(failures, func(f record.TestResult) bool { return !alive[f.ID.Oracle] }) {
+		only = nil // whether anything passes at all is now the question
+	}
+	base, err := l.Test(ctx, l.baseTree, only...)
+	if err != nil {
+		return err
+	}
+	aliveOnBase, onBase := passingOracles(base), base.ByID()
+	for _, failure := range failures {
+		name, before := failure.ID.Oracle, onBase[failure.ID]
+		switch {
+		case !alive[name] && !aliveOnBase[name]:
+			if !slices.ContainsFunc(t.Dead, func(f record.TestResult) bool { return f.ID.Oracle == name }) {
+				t.Dead = append(t.Dead, failure)
+			}
+		case before.Status == record.Fail && (failure.ID.Name != "" || before.Fault == failure.Fault):
+			t.Shared = append(t.Shared, failure.ID)
+		default:
+			t.Blamed = append(t.Blamed, failure)
+		}
+	}
+	return nil
+}
+
+func passingOracles(run record.TestRun) map[string]bool {
+	names := map[string]bool{}
+	for _, result := range run.With(record.Pass) {
+		names[result.ID.Oracle] = true
+	}
+	return names
+}
+
+// Confirm runs the failures of a whole run again on the same tree, and tells the
+// steady ones from those that flip. A test that passes alone but keeps failing
+// among the others is steady, and is never run alone again.
+func (l *Lab) Confirm(ctx context.Context, run record.TestRun, failures []record.TestResult) (steady []record.TestResult, flaky []record.TestID, err error) {
+	tree := git.Hash(run.Tree)
+	doubtful := IDs(slices.DeleteFunc(slices.Clone(failures), func(f record.TestResult) bool { return f.Fault == record.FaultBuild }))
+	if len(doubtful) == 0 {
+		return failures, nil, nil
+	}
+	again, err := l.Retest(ctx, tree, doubtful...)
+	if err != nil {
+		return nil, nil, err
+	}
+	flaky = slices.DeleteFunc(doubtful, func(id record.TestID) bool { return !again.Clears(id) })
+	if len(flaky) > 0 && len(again.Results) < len(run.Results) {
+		if flaky, err = l.flipInCompany(ctx, tree, flaky); err != nil {
+			return nil, nil, err
+		}
+	}
+	steady = slices.DeleteFunc(slices.Clone(failures), func(f record.TestResult) bool { return slices.Contains(flaky, f.ID) })
+	return steady, flaky, nil
+}
+
+// flipInCompany returns those of the tests that also pass in a whole run.
+func (l *Lab) flipInCompany(ctx context.Context, tree git.Hash, passAlone []record.TestID) ([]record.TestID, error) {
+	const wholeRuns = 2
+	failing := slices.Clone(passAlone)
+	for n := 0; n < wholeRuns && len(failing) > 0; n++ {
+		whole, err := l.Retest(ctx, tree)
+		if err != nil {
+			return nil, err
+		}
+		failing = slices.DeleteFunc(failing, whole.Clears)
+	}
+	for _, id := range failing {
+		l.Results.needsCompany.Store(id, true)
+	}
+	return slices.DeleteFunc(passAlone, func(id record.TestID) bool { return slices.Contains(failing, id) }), nil
+}
