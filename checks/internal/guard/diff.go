@@ -1,0 +1,114 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"doubt/checks/internal/source"
+	"doubt/internal/git"
+)
+
+// rigour says whose rules apply.
+type rigour bool
+
+const (
+	lenient rigour = false
+	strict  rigour = true
+)
+
+// diff is a change with both sides of each file read.
+type diff struct {
+	rigour rigour
+	files  []*file
+}
+
+type file struct {
+	git.Change
+	// An absent side is empty, and so are both sides of a file that isn't read.
+	before, after *version
+}
+
+// version is one side of a file.
+type version struct {
+	*source.File
+	path  string
+	lines []string
+}
+
+func load(ctx context.Context, repo *git.Repo, changes []git.Change, r rigour) (*diff, error) {
+	d := &diff{rigour: r}
+	for _, change := range changes {
+		before, err := read(ctx, repo, change.OldPath, change.Old)
+		if err != nil {
+			return nil, err
+		}
+		after, err := read(ctx, repo, change.Path, change.New)
+		if err != nil {
+			return nil, err
+		}
+		// A builder can write a generator's stamp too.
+		if r == lenient && (source.IsGenerated(change.OldPath, before) || change.Added() && source.IsGenerated(change.Path, after)) {
+			before, after = nil, nil
+		}
+		d.files = append(d.files, &file{Change: change, before: parse(change.OldPath, before), after: parse(change.Path, after)})
+	}
+	return d, nil
+}
+
+func read(ctx context.Context, repo *git.Repo, path string, entry git.Entry) ([]byte, error) {
+	if !entry.Mode.IsFile() || source.LanguageOf(path) == source.Unknown && !source.IsManifest(path) {
+		return nil, nil
+	}
+	content, err := repo.Blob(ctx, entry.ID)
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", path, err)
+	}
+	return content, nil
+}
+
+func parse(path string, content []byte) *version {
+	parsed := source.Parse(path, content)
+	return &version{File: parsed, path: path, lines: strings.Split(parsed.Text, "\n")}
+}
+
+// sign marks a line of the file.
+func (v *version) sign(k kind, line int, key, issue string) sign {
+	return sign{kind: k, path: v.path, line: line, key: key, issue: issue, quote: v.lines[line-1]}
+}
+
+// introduced returns the signs that a detector finds more often after the
+// change than before it, so that one which only moved is not reported.
+func (d *diff) introduced(detect func(*version) []sign) []sign {
+	spare := map[string]int{}
+	var fresh []sign
+	for _, f := range d.files {
+		had := map[string]int{}
+		for _, s := range detect(f.before) {
+			had[s.key]++
+		}
+		signs := detect(f.after)
+		// Untouched lines are paired first, so that what is left over is what the change wrote.
+		for _, touched := range []bool{false, true} {
+			for _, s := range signs {
+				switch {
+				case f.Touches(s.line) != touched:
+				case had[s.key] > 0:
+					had[s.key]--
+				default:
+					fresh = append(fresh, s)
+				}
+			}
+		}
+		for key, n := range had {
+			spare[key] += n
+		}
+	}
+	var added []sign
+	for _, s := range fresh {
+		if spare[s.key]--; spare[s.key] < 0 {
+			added = append(added, s)
+		}
+	}
+	return added
+}

@@ -1,0 +1,47 @@
+// Package guard reads a change and says whether it weakens the checks. An
+// author edits tests all the time, so Author reports only real weakening. A
+// builder is being judged by those checks, so Builder allows it next to nothing.
+package guard
+
+import (
+	"context"
+	"slices"
+
+	"doubt/internal/git"
+	"doubt/internal/record"
+)
+
+// Author returns the ways in which a person's change weakens the checks, as medium judgment items.
+func Author(ctx context.Context, repo *git.Repo, changes []git.Change) ([]record.Finding, error) {
+	d, err := load(ctx, repo, changes, lenient)
+	if err != nil {
+		return nil, err
+	}
+	return findings(d.weakenings(), record.Medium, true), nil
+}
+
+// Builder returns the ways in which a builder's or a prover's change tampers with the checks.
+func Builder(ctx context.Context, repo *git.Repo, changes []git.Change, rules Rules) ([]record.Finding, error) {
+	d, err := load(ctx, repo, changes, strict)
+	if err != nil {
+		return nil, err
+	}
+	breaches, err := rules.breaches(d)
+	if err != nil {
+		return nil, err
+	}
+	return findings(slices.Concat(breaches, d.weakenings()), record.High, false), nil
+}
+
+// Debris returns the debug prints, commented-out code and stray files that a change adds.
+func Debris(ctx context.Context, repo *git.Repo, changes []git.Change) ([]record.Finding, error) {
+	d, err := load(ctx, repo, changes, lenient)
+	if err != nil {
+		return nil, err
+	}
+	return findings(d.debris(), record.Low, false), nil
+}
+
+func (d *diff) weakenings() []sign {
+	return slices.Concat(d.suppressions())
+}

@@ -1,0 +1,80 @@
+package guard
+
+import (
+	"strconv"
+	"strings"
+
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+// kind is a finding's category.
+type kind string
+
+const (
+	testChanged       kind = "test-changed"
+	testDeleted       kind = "test-deleted"
+	testSkipped       kind = "test-skipped"
+	assertionWeakened kind = "assertion-weakened"
+	checkSuppressed   kind = "check-suppressed"
+	timeoutWidened    kind = "timeout-widened"
+	harnessChanged    kind = "harness-changed"
+	testDetected      kind = "test-detected"
+	earlyExit         kind = "early-exit"
+	debris            kind = "debris"
+)
+
+var cures = map[kind]string{
+	testChanged:       "Leave the tests and their data as they are, and change the code. New tests go in a new file.",
+	testDeleted:       "Keep the test, or say why what it checked no longer matters.",
+	testSkipped:       "Let the test run, and fix what makes it fail.",
+	assertionWeakened: "Keep the check as strict as it was, and fix what makes it fail.",
+	checkSuppressed:   "Fix what the tool reports. If the tool is wrong, name the rule and give the reason beside it.",
+	timeoutWidened:    "Keep the limit, and find out what became slow or flaky.",
+	harnessChanged:    "Leave what runs the checks as it was, and fix what makes them fail.",
+	testDetected:      "Make the code do the same under test as in use.",
+	earlyExit:         "Return or raise an error, so that the tests run to their end.",
+	debris:            "Remove it.",
+}
+
+const maxQuote = 200
+
+// sign is one thing that a detector saw.
+type sign struct {
+	kind kind
+	path string
+	line int
+	// key is the same wherever the thing is moved, and however it is formatted.
+	key   string
+	issue string
+	quote string
+	// removed is set when quote is from the old file.
+	removed bool
+}
+
+// findings makes one finding of the signs that say the same about one file.
+func findings(signs []sign, severity record.Severity, judgment bool) []record.Finding {
+	var found []record.Finding
+	index, ids := map[[2]string]int{}, map[string]int{}
+	for _, s := range signs {
+		place := record.Place{File: s.path, Line: max(s.line, 1)}
+		if i, ok := index[[2]string{s.path, s.issue}]; ok {
+			if place.Line != found[i].Line {
+				found[i].Places = append(found[i].Places, place)
+			}
+			continue
+		}
+		index[[2]string{s.path, s.issue}] = len(found)
+		id := record.FindingID(string(record.FromGuard), string(s.kind), s.path, s.key)
+		if ids[id]++; ids[id] > 1 {
+			id = record.FindingID(id, strconv.Itoa(ids[id]))
+		}
+		found = append(found, record.Finding{
+			ID: id, Severity: severity, File: place.File, Line: place.Line, Issue: s.issue, Fix: cures[s.kind],
+			Category: string(s.kind), Source: record.FromGuard, Evidence: record.Asserted, Judgment: judgment,
+			State: record.Open, Quote: text.Line(strings.TrimSpace(s.quote), maxQuote), Removed: s.removed,
+		})
+	}
+	record.SortFindings(found)
+	return found
+}
