@@ -13,11 +13,11 @@ import (
 // Setting is one value in force.
 type Setting struct {
 	// Key is dotted, with an index where a list has several mappings: "oracle[1].run".
-	Key string
+	Key string `json:"key"`
 	// Value is one line of YAML.
-	Value string
+	Value string `json:"value"`
 	// From is "default", or a Source's name and a line: ".github/doubt.yml:3".
-	From string
+	From string `json:"from"`
 }
 
 // Explain lists what Parse makes of the layers, and where each value came from.

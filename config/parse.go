@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"reflect"
@@ -21,6 +22,9 @@ type Files interface {
 	// Read returns an error that is fs.ErrNotExist for a file that is absent.
 	Read(path string) ([]byte, error)
 }
+
+// Read takes in a file, but no more of it than Parse needs to refuse it as too large.
+func Read(file io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(file, maxFileSize+1)) }
 
 var filePaths = []string{".github/doubt.yml", ".github/doubt.yaml"}
 

@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -97,7 +96,7 @@ func readText(file string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	saved, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	saved, err := Read(f)
 	if err != nil {
 		return "", err
 	}

@@ -1,0 +1,51 @@
+package config
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// savedForms returns clean as editors and shells save it.
+func savedForms(t *testing.T, clean string) map[string]string {
+	t.Helper()
+	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
+	encode := func(e encoding.Encoding) string {
+		saved, err := e.NewEncoder().String(crlf)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return saved
+	}
+	return map[string]string{
+		"BOM":                 "\uFEFF" + clean,
+		"CRLF":                crlf,
+		"CR":                  strings.ReplaceAll(clean, "\n", "\r"),
+		"UTF-16LE":            encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
+		"UTF-16BE":            encode(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
+		"UTF-16 with no mark": encode(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)),
+		"Windows-1252":        encode(charmap.Windows1252),
+		"no final newline":    strings.TrimSuffix(clean, "\n"),
+		"trailing spaces":     strings.ReplaceAll(clean, "\n", " \t\n"),
+		"blank lines":         "\n" + strings.ReplaceAll(clean, "\n", "\n  \n"),
+		"indented":            "  " + strings.ReplaceAll(clean, "\n", "\n  "),
+		"document marker":     "---\n" + clean,
+	}
+}
+
+func TestTheConfigReadsTheSameHoweverItWasSaved(t *testing.T) {
+	clean := readFile(t, "testdata/full.yml")
+	for name, saved := range savedForms(t, clean) {
+		t.Run(name, func(t *testing.T) { equal(t, name, mustParse(t, saved), mustParse(t, clean)) })
+	}
+}
+
+func TestTheSettingsReadTheSameHoweverTheyWereSaved(t *testing.T) {
+	clean := readFile(t, "testdata/settings.env")
+	for name, saved := range savedForms(t, clean) {
+		t.Run(name, func(t *testing.T) { equal(t, name, mustLoad(t, saved), mustLoad(t, clean)) })
+	}
+}
