@@ -7,6 +7,7 @@ package results
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 
 	"doubt/internal/record"
@@ -54,3 +55,11 @@ func Paragraphs(parts ...string) string {
 	}
 	return strings.Join(kept, "\n\n")
 }
+
+var repeat = regexp.MustCompile(` #\d+$`)
+
+// Numbered names the nth test of those that share a name.
+func Numbered(name string, n int) string { return name + " #" + strconv.Itoa(n) }
+
+// Unnumbered is the name that the runner knows a test by.
+func Unnumbered(name string) string { return repeat.ReplaceAllString(name, "") }

@@ -1,0 +1,167 @@
+// Package detect guesses how a tree's projects are set up and tested.
+package detect
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"doubt/checks/internal/oracle/shell"
+	"doubt/internal/git"
+	"doubt/internal/text"
+)
+
+// Kind is an ecosystem.
+type Kind string
+
+// Project is a folder with a manifest.
+type Project struct {
+	Kind Kind
+	// Dir is empty for the root.
+	Dir string
+	// Run is empty where the project has no tests.
+	Setup, Run string
+	// Inputs are the files that decide what Setup installs. Without any, every file may.
+	Inputs []string
+	// covers reports whether Run also runs the tests of the project of its kind in a folder below.
+	covers func(dir string) bool
+}
+
+type ecosystem struct {
+	kind Kind
+	// manifests mark a folder as a project, and programs a command as needing its set-up.
+	manifests, programs []string
+	read                func(folder) Project
+}
+
+var ecosystems = []ecosystem{
+	{"go", []string{"go.mod"}, []string{"go", "gotestsum"}, goProject},
+}
+
+// All returns the projects with tests, outermost first. Samples, fixtures and copied code are left out.
+func All(tree *git.Tree) []Project {
+	var projects []Project
+	for _, e := range ecosystems {
+		var dirs []string
+		for _, file := range (folder{tree: tree}).find(e.manifests...) {
+			if dir := parent(file); !slices.ContainsFunc(strings.Split(dir, "/"), isAside) {
+				dirs = append(dirs, dir)
+			}
+		}
+		slices.Sort(dirs)
+		for _, dir := range slices.Compact(dirs) {
+			if slices.ContainsFunc(projects, func(p Project) bool {
+				return p.Kind == e.kind && Within(p.Dir, dir) && p.covers != nil && p.covers(dir)
+			}) {
+				continue
+			}
+			if project, ok := Of(tree, dir, e.kind); ok && project.Run != "" {
+				projects = append(projects, project)
+			}
+		}
+	}
+	slices.SortStableFunc(projects, func(a, b Project) int { return strings.Compare(a.Dir, b.Dir) })
+	return projects
+}
+
+// In returns the projects with tests whose manifests are in dir.
+func In(tree *git.Tree, dir string) []Project {
+	var projects []Project
+	for _, e := range ecosystems {
+		if project, ok := Of(tree, dir, e.kind); ok && project.Run != "" {
+			projects = append(projects, project)
+		}
+	}
+	return projects
+}
+
+// Of returns the project of one kind in dir, with or without tests.
+func Of(tree *git.Tree, dir string, kind Kind) (Project, bool) {
+	f := folder{tree, dir}
+	for _, e := range ecosystems {
+		if e.kind == kind && f.has(e.manifests...) {
+			project := e.read(f)
+			project.Kind, project.Dir = kind, dir
+			return project, true
+		}
+	}
+	return Project{}, false
+}
+
+// Serving returns the project in dir whose tools a command calls.
+func Serving(tree *git.Tree, dir, command string) (Project, bool) {
+	for _, words := range shell.Calls(command) {
+		for _, e := range ecosystems {
+			if slices.Contains(e.programs, words[0].Text) {
+				if project, ok := Of(tree, dir, e.kind); ok {
+					return project, true
+				}
+			}
+		}
+	}
+	return Project{}, false
+}
+
+// Within reports whether name is dir, or lies in it.
+func Within(dir, name string) bool {
+	return dir == "" || name == dir || strings.HasPrefix(name, dir+"/")
+}
+
+// HasFolder reports whether the tree has anything in dir.
+func HasFolder(tree *git.Tree, dir string) bool {
+	return slices.ContainsFunc(tree.Paths(), func(file string) bool { return Within(dir, file) })
+}
+
+// IsInstalled reports whether a folder's name marks it as other people's code.
+func IsInstalled(name string) bool {
+	return slices.Contains([]string{"node_modules", "site-packages", ".venv", ".git", "vendor"}, name)
+}
+
+func isAside(name string) bool {
+	return IsInstalled(name) || strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") || slices.Contains([]string{
+		"testdata", "test", "tests", "e2e", "fixture", "fixtures", "example", "examples", "sample", "samples", "demo", "demos",
+		"template", "templates", "third_party", "third-party", "doc", "docs", "bench", "benchmark", "benchmarks", "fuzz",
+	}, strings.ToLower(name))
+}
+
+func parent(file string) string {
+	dir, _ := path.Split(file)
+	return strings.TrimSuffix(dir, "/")
+}
+
+// folder is a view of one folder of a tree.
+type folder struct {
+	tree *git.Tree
+	dir  string
+}
+
+func (f folder) has(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return f.tree.Has(path.Join(f.dir, name)) })
+}
+
+// read returns "" for a file that is absent or not text.
+func (f folder) read(name string) string {
+	content, err := f.tree.Read(path.Join(f.dir, name))
+	if err != nil {
+		return ""
+	}
+	decoded, _ := text.Decode(content)
+	return decoded
+}
+
+// find returns the files at any depth whose names match one of the patterns.
+func (f folder) find(patterns ...string) []string {
+	var found []string
+	for _, file := range f.tree.Paths() {
+		if Within(f.dir, file) && slices.ContainsFunc(patterns, func(pattern string) bool {
+			matched, _ := path.Match(pattern, path.Base(file)) // the patterns are constants
+			return matched
+		}) {
+			found = append(found, file)
+		}
+	}
+	return found
+}
+
+// everywhere is the whole tree, since a project may depend on its neighbours.
+func (f folder) everywhere() folder { return folder{tree: f.tree} }

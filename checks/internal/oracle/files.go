@@ -1,0 +1,112 @@
+package oracle
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"doubt/checks/internal/oracle/runner"
+	"doubt/checks/internal/oracle/shell"
+	"doubt/internal/git"
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+// FileOf returns the file that holds a test, or "" where that is not known.
+func FileOf(tree *git.Tree, oracles []Oracle, id record.TestID) string {
+	for _, o := range oracles {
+		if o.Name == id.Oracle {
+			return o.runner.FileOf(tree, id)
+		}
+	}
+	return ""
+}
+
+// NamedPaths returns the files that decide what the oracles run: those that
+// their commands name, and those named in turn by the scripts among them.
+func NamedPaths(tree *git.Tree, oracles []Oracle) []string {
+	n := namer{tree: tree, followed: map[string]bool{}}
+	for _, o := range oracles {
+		n.script(o.Dir, o.Setup)
+		n.script(o.Dir, o.Run)
+		for _, service := range o.Services {
+			n.script(o.Dir, service.Run)
+			n.script(o.Dir, service.Ready)
+		}
+	}
+	slices.Sort(n.found)
+	return slices.Compact(n.found)
+}
+
+type namer struct {
+	tree     *git.Tree
+	found    []string
+	followed map[string]bool
+}
+
+// taskFiles are read by a program without being named to it.
+var taskFiles = map[string][]string{
+	"make": {"GNUmakefile", "makefile", "Makefile"}, "just": {"justfile", "Justfile"},
+	"task": {"Taskfile.yml", "Taskfile.yaml"}, "rake": {"Rakefile"}, "tox": {"tox.ini"}, "nox": {"noxfile.py"},
+}
+
+func (n *namer) script(dir, script string) {
+	key := dir + "\x00" + script
+	if n.followed[key] {
+		return
+	}
+	n.followed[key] = true
+	// A cd may be undone by the end of a subshell, so every folder on the way counts.
+	dirs := []string{dir}
+	for _, words := range shell.Calls(script) {
+		if words[0].Text == "cd" && len(words) > 1 {
+			dirs = append(dirs, path.Join(dirs[len(dirs)-1], words[1].Text))
+			continue
+		}
+		for _, dir := range dirs {
+			n.call(dir, words)
+		}
+	}
+}
+
+func (n *namer) call(dir string, words []shell.Word) {
+	for _, name := range taskFiles[words[0].Text] {
+		n.file(dir, name)
+	}
+	for _, script := range runner.PackageScripts(n.tree, dir, words) {
+		n.file(dir, "package.json")
+		n.script(dir, script)
+	}
+	for i, word := range words {
+		if i > 0 && words[i-1].Text == "-c" && strings.HasSuffix(words[0].Text, "sh") {
+			n.script(dir, word.Text)
+		}
+		n.file(dir, word.Text)
+		if _, value, ok := strings.Cut(word.Text, "="); ok {
+			n.file(dir, value)
+		}
+	}
+}
+
+func (n *namer) file(dir, name string) {
+	name = path.Join(dir, name)
+	if !n.tree.Has(name) {
+		return
+	}
+	n.found = append(n.found, name)
+	content, err := n.tree.Read(name)
+	if err != nil {
+		return // a submodule names nothing more
+	}
+	if n.tree.Entry(name).Mode == git.Symlink {
+		if target := path.Join(path.Dir(name), string(content)); !slices.Contains(n.found, target) {
+			n.file(path.Dir(name), string(content))
+		}
+		return
+	}
+	script, _ := text.Decode(content) // a binary file has no commands to follow
+	first, _, _ := strings.Cut(script, "\n")
+	if strings.HasSuffix(name, ".sh") || strings.HasPrefix(first, "#!") && strings.Contains(first, "sh") {
+		n.script(dir, script)
+	}
+}

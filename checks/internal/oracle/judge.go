@@ -1,0 +1,95 @@
+package oracle
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"doubt/checks/internal/oracle/results"
+	"doubt/internal/record"
+	"doubt/internal/sandbox"
+	"doubt/internal/text"
+)
+
+const (
+	maxOutput = 32 << 10
+	// exitStatus names the one result of a command that names none.
+	exitStatus = "exit status"
+)
+
+// ending is how a test command ended.
+type ending struct {
+	sandbox.Result
+	timeout time.Duration
+	// partial is set where only some tests were asked for, and there may be none.
+	partial bool
+}
+
+// judge holds the results against the way that the command ended, so that
+// whatever went wrong is among them as a failure.
+func judge(found []record.TestResult, named bool, end ending) record.TestRun {
+	run := record.TestRun{Results: distinct(found)}
+	fail := func(fault record.Fault, why string) {
+		run.Results = slices.DeleteFunc(run.Results, func(r record.TestResult) bool { return r.ID == record.TestID{} })
+		run.Results = append(run.Results, results.Fault("", fault, results.Paragraphs(why, results.Plain(end.Output()))))
+	}
+	failures := len(run.With(record.Fail))
+	switch {
+	case end.TimedOut:
+		fail(record.FaultTimeout, fmt.Sprintf("The tests were stopped after %s (`oracle.timeout`).", end.timeout))
+	case !named:
+		run.ExitCodeOnly, run.Results = true, []record.TestResult{byExitStatus(end.Result)}
+	case end.Truncated:
+		fail(record.FaultUnfinished, "The tests wrote more output than is kept, so results may be missing.")
+	case failures > 0:
+		if i := slices.IndexFunc(run.Results, func(r record.TestResult) bool { return r.ID == record.TestID{} && r.Output == "" }); i >= 0 {
+			fail(run.Results[i].Fault, "The tests ended without writing their results.")
+		}
+	case len(run.With(record.Pass)) == 0 && !end.partial:
+		fail(record.FaultNoTests, fmt.Sprintf("No test ran, and %d were skipped.", len(run.Results)))
+	case end.ExitCode != 0:
+		fail(record.FaultUnfinished, fmt.Sprintf("The command exited with status %d, though no test failed.", end.ExitCode))
+	}
+	for i, result := range run.Results {
+		run.Results[i].Output = text.Clip(result.Output, maxOutput)
+	}
+	return run
+}
+
+func byExitStatus(result sandbox.Result) record.TestResult {
+	if result.ExitCode == 0 {
+		return record.TestResult{ID: record.TestID{Name: exitStatus}, Status: record.Pass}
+	}
+	why := fmt.Sprintf("The command exited with status %d.", result.ExitCode)
+	return record.TestResult{ID: record.TestID{Name: exitStatus}, Status: record.Fail, Output: results.Paragraphs(results.Plain(result.Output()), why)}
+}
+
+func missingFolder(dir string) record.TestRun {
+	return record.TestRun{Results: []record.TestResult{results.Fault("", record.FaultNoTests, "The folder "+dir+" does not exist.")}}
+}
+
+// distinct gives each result its own id. Tests that share a name are numbered,
+// so that none can stand in for another; the faults of one suite are joined.
+func distinct(found []record.TestResult) []record.TestResult {
+	var kept []record.TestResult
+	index, repeats := map[record.TestID]int{}, map[record.TestID]int{}
+	for _, result := range found {
+		id := result.ID
+		i, seen := index[id]
+		if seen && id.Name == "" {
+			if result.Status == record.Fail && kept[i].Status != record.Fail {
+				kept[i] = result
+			} else if result.Output != kept[i].Output {
+				kept[i].Output = results.Paragraphs(kept[i].Output, result.Output)
+			}
+			continue
+		}
+		for ; seen; _, seen = index[result.ID] {
+			repeats[id]++
+			result.ID.Name = results.Numbered(id.Name, repeats[id]+1)
+		}
+		index[result.ID] = len(kept)
+		kept = append(kept, result)
+	}
+	return kept
+}

@@ -1,0 +1,165 @@
+package oracle
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"doubt/checks/internal/oracle/runner"
+	"doubt/checks/internal/oracle/shell"
+	"doubt/config"
+	"doubt/internal/git"
+	"doubt/internal/record"
+	"doubt/internal/sandbox"
+	"doubt/internal/workspace"
+)
+
+// Request says which tests to run, and about which change.
+type Request struct {
+	// Only, where set, names the tests, suites or oracles that matter. More may run.
+	Only []record.TestID
+	// Base and Changed reach the command as DOUBT_BASE_SHA and DOUBT_CHANGED_FILES.
+	Base    git.Hash
+	Changed []string
+}
+
+// maxVariable keeps DOUBT_CHANGED_FILES under Linux's limit of 128 KiB on one variable.
+const maxVariable = 100 << 10
+
+func (r Request) environ() []string {
+	env := []string{"DOUBT_BASE_SHA=" + string(r.Base)}
+	if changed := strings.Join(r.Changed, "\n"); len(changed) <= maxVariable {
+		env = append(env, "DOUBT_CHANGED_FILES="+changed)
+	}
+	return env
+}
+
+// Run runs the oracles, one after another. Whatever the tests do wrong is a
+// failed result; an error means that they could not be run at all.
+func Run(ctx context.Context, w *workspace.Workspace, oracles []Oracle, request Request) (record.TestRun, error) {
+	var run record.TestRun
+	var commands []string
+	start := time.Now()
+	for _, o := range oracles {
+		only := slices.DeleteFunc(slices.Clone(request.Only), func(id record.TestID) bool { return id.Oracle != o.Name })
+		if len(request.Only) > 0 && len(only) == 0 {
+			continue
+		}
+		part, err := session{Oracle: o, w: w, request: request}.run(ctx, only)
+		if err != nil {
+			return record.TestRun{}, err
+		}
+		for i := range part.Results {
+			part.Results[i].ID.Oracle = o.Name
+		}
+		run.Results = append(run.Results, part.Results...)
+		run.ExitCodeOnly = run.ExitCodeOnly || part.ExitCodeOnly
+		if part.Command != "" {
+			commands = append(commands, fromRoot(o.Dir, part.Command, len(oracles) > 1))
+		}
+	}
+	run.Command, run.Duration = strings.Join(commands, " && "), time.Since(start)
+	return run, nil
+}
+
+func fromRoot(dir, command string, amongOthers bool) string {
+	command = strings.TrimSpace(command)
+	if dir != "" {
+		command = "cd " + shell.Quote(dir) + " && " + command
+	}
+	if _, simple := shell.LastCall(command); amongOthers && !simple {
+		if strings.ContainsAny(command, "#\n") {
+			command += "\n"
+		}
+		return "(" + command + ")"
+	}
+	return command
+}
+
+// session is one oracle at work in one workspace.
+type session struct {
+	Oracle
+	w       *workspace.Workspace
+	request Request
+}
+
+// run tries the narrowest command first: the tests, then their suites, then
+// everything. A test is so never called absent because a filter missed it.
+func (s session) run(ctx context.Context, only []record.TestID) (record.TestRun, error) {
+	if _, err := s.w.Files.Stat(cmp.Or(s.Dir, ".")); err != nil {
+		return missingFolder(s.Dir), nil //nolint:nilerr // the tree's fault, so a result
+	}
+	for i := range only {
+		only[i].Oracle = ""
+	}
+	tried := s.Run
+	for _, selection := range [][]record.TestID{only, suitesOf(only)} {
+		command, present := s.runner.Select(s.w.Files.FS(), selection)
+		if len(only) > 0 && len(present) == 0 {
+			return record.TestRun{}, nil
+		}
+		if command.Shown == tried || command.Shown == s.Run {
+			continue
+		}
+		tried = command.Shown
+		run, err := s.execute(ctx, command, true)
+		if err != nil || answers(run, present) {
+			return run, err
+		}
+	}
+	command, _ := s.runner.Select(s.w.Files.FS(), nil)
+	return s.execute(ctx, command, false)
+}
+
+func suitesOf(tests []record.TestID) []record.TestID {
+	suites := make([]record.TestID, len(tests))
+	for i, id := range tests {
+		suites[i] = record.TestID{Suite: id.Suite}
+	}
+	return suites
+}
+
+// answers reports whether a partial run says what became of each of the tests.
+func answers(run record.TestRun, tests []record.TestID) bool {
+	byID := run.ByID()
+	if whole, failed := byID[record.TestID{}]; failed || run.ExitCodeOnly {
+		return whole.Fault == record.FaultBuild || whole.Fault == record.FaultTimeout
+	}
+	return !slices.ContainsFunc(tests, func(id record.TestID) bool {
+		if id.Name == "" {
+			return !slices.ContainsFunc(run.Results, func(r record.TestResult) bool { return id.Covers(r.ID) })
+		}
+		status, suite := byID[id].Status, byID[record.TestID{Suite: id.Suite}]
+		return (status == "" || status == record.Skip) && suite.Status != record.Fail
+	})
+}
+
+// freshResults keeps runners from answering out of a cache, however deep in a script they are called.
+const freshResults = `export GOFLAGS="${GOFLAGS:+$GOFLAGS }-count=1" PYTHONDONTWRITEBYTECODE=1` + "\n"
+
+func (s session) execute(ctx context.Context, command runner.Command, partial bool) (record.TestRun, error) {
+	if err := s.runner.Prepare(s.w.Files); err != nil {
+		return record.TestRun{}, fmt.Errorf("preparing for the test report: %w", err)
+	}
+	defer s.w.Files.RemoveAll(runner.ReportDir)
+	timeout := cmp.Or(s.Timeout, config.DefaultOracleTimeout)
+	services := make([]sandbox.Service, len(s.Services))
+	for i, service := range s.Services {
+		services[i] = sandbox.Service{Run: service.Run, Ready: service.Ready}
+	}
+	result, err := s.w.Run(ctx, sandbox.Command{
+		Script: freshResults + command.Script, Dir: s.Dir, Timeout: timeout, Services: services,
+		Env: slices.Concat([]string{"CI=true", "NO_COLOR=1"}, environ(s.Env), s.request.environ()),
+	})
+	if err != nil {
+		return record.TestRun{}, fmt.Errorf("running `%s`: %w", command.Shown, err)
+	}
+	found, named := s.runner.Read(runner.Output{Stdout: result.Stdout, Stderr: result.Stderr, Files: s.w.Files.FS(), Mount: s.w.Mount})
+	run := judge(found, named, ending{Result: result, timeout: timeout, partial: partial})
+	run.Command = command.Shown
+	locate(run.Results, newLocator(s.w.Files.FS(), s.w.Mount, s.Dir))
+	return run, nil
+}

@@ -1,0 +1,75 @@
+package runner
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"doubt/checks/internal/oracle/results"
+	"doubt/internal/record"
+)
+
+const maxReport = 256 << 20
+
+// reports lists the files that oracle.report matches.
+func (r Runner) reports(workspace fs.FS) ([]string, error) {
+	if r.report == "" {
+		return nil, nil
+	}
+	return glob(workspace, r.dir, r.report)
+}
+
+// glob matches a pattern from dir, and returns paths from the root.
+func glob(workspace fs.FS, dir, pattern string) ([]string, error) {
+	inside, err := fs.Sub(workspace, path.Join(".", dir))
+	if err != nil {
+		return nil, err
+	}
+	files, err := doublestar.Glob(inside, path.Join(".", pattern), doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+	for i, file := range files {
+		files[i] = path.Join(dir, file)
+	}
+	return files, err
+}
+
+// readFile refuses what a test may have put in a file's place, such as a pipe that never ends.
+func readFile(files fs.FS, name string) ([]byte, error) {
+	info, err := fs.Stat(files, name)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxReport {
+		return nil, fmt.Errorf("not a plain file of at most %d MB", maxReport>>20)
+	}
+	return fs.ReadFile(files, name)
+}
+
+func (o Output) junit(files []string) []record.TestResult {
+	var found []record.TestResult
+	for _, file := range files {
+		content, err := readFile(o.Files, file)
+		var tests []record.TestResult
+		if err == nil {
+			tests, err = results.JUnit(content)
+		}
+		if err != nil {
+			tests = o.unfinished(fmt.Sprintf("The report %s can't be read: %v.", file, err))
+		}
+		found = append(found, tests...)
+	}
+	return found
+}
+
+func (o Output) printed() string { return results.Plain(results.Paragraphs(o.Stdout, o.Stderr)) }
+
+func (o Output) unfinished(why string) []record.TestResult {
+	return []record.TestResult{results.Fault("", record.FaultUnfinished, results.Paragraphs(why, o.printed()))}
+}
+
+// local turns a path as the command saw it into one from the oracle's folder.
+func (o Output) local(file string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(file, "file://"), path.Join(o.Mount, o.dir)+"/")
+}

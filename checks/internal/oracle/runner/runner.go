@@ -1,0 +1,165 @@
+// Package runner knows the test runners: how to have each name its results, and how to run single tests.
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"doubt/checks/internal/oracle/results"
+	"doubt/checks/internal/oracle/shell"
+	"doubt/internal/git"
+	"doubt/internal/record"
+)
+
+// ReportDir is the workspace's folder for reports. It lasts for one run.
+const ReportDir = ".doubt-report"
+
+// maxSelection is the longest command that selects tests; Linux takes 128 KiB in one argument.
+const maxSelection = 32 << 10
+
+// Runner is a test command, with what is known of the program that it ends in.
+type Runner struct {
+	dir, script, report string
+	// tool is nil for a command that is run and read as it is.
+	tool tool
+	// call is the script up to the tool's own arguments, which args are.
+	call shell.Call
+	args []shell.Word
+}
+
+// tool is one test runner. Its paths are relative to the oracle's folder.
+type tool interface {
+	name() string
+	// narrow returns arguments that run at least the tests, or false where it knows none.
+	narrow(files fs.FS, args []shell.Word, tests []record.TestID) ([]shell.Word, bool)
+	// reporting returns arguments that make the tool name its results, in files under dir if need be.
+	reporting(args []shell.Word, dir string) []shell.Word
+	read(out Output) []record.TestResult
+	// lacks reports whether a suite is certainly absent.
+	lacks(files fs.FS, suite string) bool
+	// fileOf returns the file that holds a test, or "".
+	fileOf(tree view, id record.TestID) string
+}
+
+// Output is what a command left behind.
+type Output struct {
+	Stdout, Stderr string
+	// Files is the workspace, and Mount its path as the command saw it.
+	Files fs.FS
+	Mount string
+	dir   string
+}
+
+// Command is one way to run the tests.
+type Command struct {
+	// Shown is the command for a person to repeat. Script also asks for a report.
+	Shown, Script string
+}
+
+// For recognises a command that runs in dir. Report is its glob of JUnit files, if any.
+func For(tree *git.Tree, dir, script, report string) Runner {
+	r := Runner{dir: dir, script: script, report: report}
+	if call, ok := shell.LastCall(strings.TrimSpace(script)); ok && report == "" {
+		var length int
+		if r.tool, length = recognise(view{tree, dir}, &call); r.tool != nil {
+			r.call, r.args = shell.Call{Before: call.Before, Words: call.Words[:length]}, call.Words[length:]
+		}
+	}
+	return r
+}
+
+// Name is the runner's name, or else that of the script's first program.
+func (r Runner) Name() string {
+	if r.tool != nil {
+		return r.tool.name()
+	}
+	if calls := shell.Calls(r.script); len(calls) > 0 {
+		return path.Base(calls[0][0].Text)
+	}
+	return "sh"
+}
+
+// Select returns a command that runs at least the tests, or all with none
+// given, and those of the tests whose suites the workspace may have.
+func (r Runner) Select(workspace fs.FS, tests []record.TestID) (Command, []record.TestID) {
+	if r.tool == nil {
+		return Command{Shown: r.script, Script: r.script}, tests
+	}
+	whole := Command{Shown: r.script, Script: r.with(r.tool.reporting(r.args, r.reportDir()))}
+	files, err := fs.Sub(workspace, cmp.Or(r.dir, "."))
+	if err != nil || slices.ContainsFunc(tests, func(id record.TestID) bool { return id.Suite == "" }) {
+		return whole, tests
+	}
+	tests = slices.DeleteFunc(slices.Clone(tests), func(id record.TestID) bool { return r.tool.lacks(files, id.Suite) })
+	if len(tests) == 0 || slices.ContainsFunc(r.args, func(w shell.Word) bool { return w.Dynamic }) {
+		return whole, tests
+	}
+	args, ok := r.tool.narrow(files, r.args, tests)
+	if !ok || len(r.with(args)) > maxSelection {
+		return whole, tests
+	}
+	return Command{Shown: r.with(args), Script: r.with(r.tool.reporting(args, r.reportDir()))}, tests
+}
+
+func (r Runner) with(args []shell.Word) string {
+	return shell.Call{Before: r.call.Before, Words: slices.Concat(r.call.Words, args)}.String()
+}
+
+// reportDir is ReportDir as seen from the oracle's folder.
+func (r Runner) reportDir() string {
+	if r.dir == "" {
+		return "./" + ReportDir
+	}
+	return strings.Repeat("../", strings.Count(r.dir, "/")+1) + ReportDir
+}
+
+// Prepare removes earlier reports, so that none that was committed or left over can answer for this run.
+func (r Runner) Prepare(workspace *os.Root) error {
+	stale, err := r.reports(workspace.FS())
+	if err != nil {
+		return err
+	}
+	for _, file := range append(stale, ReportDir) {
+		if err := workspace.RemoveAll(file); err != nil {
+			return err
+		}
+	}
+	return workspace.Mkdir(ReportDir, 0o777)
+}
+
+// Read returns a run's results, or false where it has only its exit status.
+func (r Runner) Read(out Output) ([]record.TestResult, bool) {
+	out.dir = r.dir
+	switch {
+	case r.report != "":
+		return r.readReports(out), true
+	case r.tool != nil:
+		return r.tool.read(out), true
+	}
+	return results.Recognise(out.Stdout, out.Stderr)
+}
+
+// FileOf returns the file that holds a test, or "" where that is not known.
+func (r Runner) FileOf(tree *git.Tree, id record.TestID) string {
+	file := id.Suite
+	if r.tool != nil {
+		file = r.tool.fileOf(view{tree, r.dir}, id)
+	}
+	if file = path.Join(r.dir, file); !tree.Has(file) {
+		return ""
+	}
+	return file
+}
+
+func (r Runner) readReports(out Output) []record.TestResult {
+	files, err := r.reports(out.Files)
+	if err != nil || len(files) == 0 {
+		return out.unfinished(fmt.Sprintf("The command wrote no report that matches %s (`oracle.report`).", r.report))
+	}
+	return out.junit(files)
+}
