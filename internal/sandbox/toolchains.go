@@ -1,0 +1,157 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+var (
+	systemFolders = strings.Fields(`/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store`)
+	// systemSettings are the patterns in /etc that toolchains need. None holds a secret.
+	systemSettings = strings.Fields(`alternatives ld.so.* ld-musl-* nsswitch.conf protocols services localtime timezone
+		os-release debian_version mime.types fonts locale.alias ssl/certs ssl/cert.pem ssl/openssl.cnf ca-certificates
+		pki/tls/certs pki/tls/cert.pem pki/ca-trust pki/java crypto-policies java java-* python3* perl php mono
+		maven/m2.conf maven/logging postgresql-common chromium chromium.d`)
+	// homeToolchains are linked to from folders on the PATH.
+	homeToolchains = strings.Fields(`.local/share/uv/python .local/share/uv/tools .local/share/pipx/venvs .local/pipx/venvs`)
+	// secretFiles may lie in a toolchain's own folder.
+	secretFiles = strings.Fields(`credentials credentials.toml etc/npmrc pip.conf .condarc conf/settings.xml`)
+)
+
+// visible returns the arguments that show the system and the toolchains read-only, and then cover what must stay hidden.
+func (h host) visible(hide []string) []string {
+	var args, shown []string
+	show := func(path string) {
+		if exists(path) && !slices.ContainsFunc(shown, func(dir string) bool { return within(dir, path) }) {
+			shown = append(shown, path)
+			args = append(args, "--ro-bind-try", path, path)
+		}
+	}
+	for _, dir := range systemFolders {
+		if target, err := os.Readlink(dir); err == nil {
+			args, shown = append(args, "--symlink", target, dir), append(shown, dir)
+		}
+		show(dir)
+	}
+	for _, pattern := range systemSettings {
+		matches, _ := filepath.Glob(filepath.Join("/etc", pattern))
+		for _, match := range matches {
+			show(match)
+		}
+	}
+	for _, dir := range h.toolchains() {
+		show(dir)
+	}
+	return append(args, covers(shown, append(slices.Clone(hide), h.home))...)
+}
+
+// toolchains returns the folders of the programs on the PATH, parents first.
+func (h host) toolchains() []string {
+	var dirs []string
+	for name := range toolchainRoots {
+		dirs = append(dirs, h.env[name])
+	}
+	for _, dir := range homeToolchains {
+		dirs = append(dirs, filepath.Join(h.home, dir))
+	}
+	for _, dir := range h.path {
+		dirs = append(dirs, h.installation(dir)...)
+		entries, _ := os.ReadDir(dir) // a PATH often names folders that are not there
+		for _, entry := range entries {
+			if entry.Type() != os.ModeSymlink {
+				continue
+			}
+			link := filepath.Join(dir, entry.Name())
+			// Nearly every link of the system stays inside it, and one look is cheaper than following it.
+			if next, _ := os.Readlink(link); within("/usr", dir) && (!strings.Contains(next, "/") || within("/usr", next)) {
+				continue
+			}
+			if target, err := filepath.EvalSymlinks(link); err == nil && !within("/usr", target) {
+				dirs = append(dirs, target)
+				if bin := filepath.Dir(target); filepath.Base(bin) == "bin" {
+					dirs = append(dirs, h.installation(bin)...)
+				}
+			}
+		}
+	}
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) || h.tooWide(dir) })
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
+// installation returns a folder of programs, with what they need from beside it.
+func (h host) installation(bin string) []string {
+	prefix := filepath.Dir(bin)
+	if filepath.Base(bin) != "bin" {
+		return []string{bin}
+	}
+	if h.tooWide(prefix) || exists(filepath.Join(prefix, ".git")) {
+		return []string{bin, filepath.Join(prefix, "lib"), filepath.Join(prefix, "libexec")}
+	}
+	if exists(filepath.Join(prefix, "lib")) || exists(filepath.Join(prefix, "libexec")) || exists(filepath.Join(prefix, "pkg", "tool")) {
+		return []string{prefix}
+	}
+	return []string{bin}
+}
+
+// tooWide reports whether a folder holds much besides toolchains.
+func (h host) tooWide(dir string) bool {
+	return within(dir, h.home) || within(dir, Home) || dir == filepath.Join(h.home, ".local") ||
+		slices.Contains([]string{"/etc", "/opt", "/run", "/srv", "/tmp", "/var"}, dir)
+}
+
+// covers returns the arguments that put something empty over each hidden path, wherever it is in sight.
+func covers(shown, hide []string) []string {
+	var args, covered []string
+	for _, dir := range shown {
+		source, err := filepath.EvalSymlinks(dir)
+		if info, _ := os.Lstat(dir); err != nil || slices.Contains(systemFolders, dir) && !info.IsDir() {
+			continue
+		}
+		paths := slices.Clone(hide)
+		for _, name := range secretFiles {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+		for _, path := range paths {
+			path, _ = filepath.Abs(path)
+			if path, err := filepath.EvalSymlinks(path); err == nil && within(source, path) {
+				covered = append(covered, filepath.Join(dir, strings.TrimPrefix(path, source)))
+			}
+		}
+	}
+	slices.Sort(covered)
+	for i, path := range covered {
+		if slices.ContainsFunc(covered[:i], func(dir string) bool { return within(dir, path) }) {
+			continue
+		}
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			args = append(args, "--size", "4096", "--tmpfs", path)
+		} else {
+			args = append(args, "--dev-bind", os.DevNull, path)
+		}
+	}
+	return args
+}
+
+// networkFiles returns the arguments that let a command find hosts and trust their certificates.
+func (h host) networkFiles() []string {
+	args := []string{"--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf", "--ro-bind-try", "/etc/hosts", "/etc/hosts"}
+	var paths []string
+	for _, name := range certificateVariables {
+		paths = append(paths, filepath.SplitList(h.env[name])...)
+	}
+	slices.Sort(paths)
+	for _, path := range slices.Compact(paths) {
+		if filepath.IsAbs(path) && !h.tooWide(path) && !within("/usr", path) && !within("/etc/ssl/certs", path) && !within("/etc/pki", path) {
+			args = append(args, "--ro-bind-try", path, path)
+		}
+	}
+	return args
+}
+
+// within reports whether path is dir or lies under it.
+func within(dir, path string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
