@@ -1,0 +1,111 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"doubt/app/internal/hub"
+	"doubt/config"
+	"doubt/internal/git"
+	"doubt/internal/pipeline"
+	"doubt/internal/record"
+)
+
+// layers returns the owner's config file and then the repository's, as far as they exist.
+func (s subject) layers(ctx context.Context, own config.Files) ([]config.Source, error) {
+	var layers []config.Source
+	if !strings.EqualFold(s.repo.Name, hub.DefaultsRepository) {
+		source, found, err := config.Find(s.repo.OwnerFiles(ctx))
+		if err != nil {
+			return nil, err
+		}
+		if found {
+			source.Name = s.ownerPrefix() + source.Name
+			layers = append(layers, source)
+		}
+	}
+	source, found, err := config.Find(own)
+	if found {
+		layers = append(layers, source)
+	}
+	return layers, err
+}
+
+func (s subject) ownerPrefix() string { return s.repo.Owner + "/" + hub.DefaultsRepository + ":" }
+
+// policy reads the config in force, with own as the repository's files.
+func (s subject) policy(ctx context.Context, own config.Files) (config.File, error) {
+	layers, err := s.layers(ctx, own)
+	if err != nil {
+		return config.File{}, err
+	}
+	return config.Parse(layers...)
+}
+
+// isMistake tells a config that is wrong from one that could not be read.
+func isMistake(err error) bool {
+	_, invalid := errors.AsType[*config.Error](err)
+	return invalid || errors.Is(err, hub.ErrTooLarge)
+}
+
+// trust says how much of the pull request's head may run. A writer's pull
+// request from someone else's fork is an outsider's, since they can push to it.
+func (s subject) trust(ctx context.Context, pull hub.Pull, approved git.Hash) (pipeline.Trust, error) {
+	if !pull.Fork {
+		return pipeline.Insider, nil
+	}
+	writer, err := s.repo.CanWrite(ctx, pull.Author)
+	if writer && !strings.EqualFold(pull.ForkOwner, pull.Author) {
+		writer, err = s.repo.CanWrite(ctx, pull.ForkOwner)
+	}
+	switch {
+	case err != nil:
+		return pipeline.GuardOnly, err
+	case writer:
+		return pipeline.Insider, nil
+	case approved == pull.Head:
+		return pipeline.Approved, nil
+	}
+	return pipeline.GuardOnly, nil
+}
+
+func hasLogin(logins []string, login string) bool {
+	return slices.ContainsFunc(logins, func(listed string) bool { return strings.EqualFold(listed, login) })
+}
+
+// categoryConfig marks the finding for a config that would not work once merged.
+const categoryConfig = "config"
+
+// checkConfigEdit adds to the run what is wrong with the head's config, if the change edits it.
+func (r *runner) checkConfigEdit(ctx context.Context, run *record.Run) error {
+	changes, err := r.job.Repo.Diff(ctx, r.job.Base, r.job.Head)
+	if err != nil {
+		return err
+	}
+	edited := slices.IndexFunc(changes, func(c git.Change) bool { return config.IsPath(c.Path) && !c.Deleted() })
+	if edited < 0 {
+		return nil
+	}
+	head, err := r.job.Repo.Tree(ctx, r.job.Head)
+	if err != nil {
+		return err
+	}
+	_, err = r.policy(ctx, head)
+	mistake, invalid := errors.AsType[*config.Error](err)
+	if !invalid {
+		run.Notes = append(run.Notes, fmt.Sprintf("%s is valid. It takes effect once it is on the default branch.", changes[edited].Path))
+		return err
+	}
+	f := record.Finding{
+		ID: record.FindingID(categoryConfig, mistake.Message), Severity: record.High, File: changes[edited].Path, Line: max(mistake.Line, 1),
+		Issue: "Once merged, this config would fail every audit: " + mistake.Message, Command: "doubt config check", Output: mistake.Error(),
+		Category: categoryConfig, Source: record.FromAnalyzer, Analyzer: "doubt config", Evidence: record.Reproduced, State: record.Open,
+		Judgment: true, Reason: "a builder may not edit the config",
+	}
+	run.Findings = append(slices.DeleteFunc(run.Findings, func(other record.Finding) bool { return other.ID == f.ID }), f)
+	record.SortFindings(run.Findings)
+	return nil
+}
