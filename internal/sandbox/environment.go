@@ -91,6 +91,9 @@ func (h host) environment(network bool) []string {
 
 func (h host) confinedEnvironment(network bool) []string {
 	env := []string{"HOME=" + Home, "USER=doubt", "LOGNAME=doubt", "SHELL=" + shell}
+	// What a set-up installs for the user comes first.
+	installed := []string{Home + "/.local/bin", Home + "/go/bin", Home + "/.cargo/bin"}
+	env = append(env, "PATH="+strings.Join(slices.Concat(installed, h.path), ":"))
 	if network {
 		return env
 	}

@@ -1,9 +1,11 @@
 package sandbox
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -19,6 +21,18 @@ var (
 	// secretFiles may lie in a toolchain's own folder.
 	secretFiles = strings.Fields(`credentials credentials.toml etc/npmrc pip.conf .condarc conf/settings.xml`)
 )
+
+// Fingerprint changes when a toolchain does, after which what was installed with it may not work.
+func (s *Sandbox) Fingerprint() string {
+	parts := []string{strconv.FormatBool(s.Confined())}
+	for _, program := range strings.Fields(`go node python3 cargo java ruby php dotnet`) {
+		found, _ := s.host.lookPath(program)
+		if info, err := os.Stat(found); err == nil {
+			parts = append(parts, fmt.Sprint(found, " ", info.Size(), info.ModTime().Unix()))
+		}
+	}
+	return strings.Join(parts, "\n")
+}
 
 // visible returns the arguments that show the system and the toolchains read-only, and then cover what must stay hidden.
 func (h host) visible(hide []string) []string {

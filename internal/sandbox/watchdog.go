@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -84,8 +85,10 @@ func (w *watchdog) excess() string {
 	left := w.quota.Memory
 	// Throwaway mounts all keep their writes in the memory of the root folder.
 	for _, dir := range append([]string{"/"}, memoryFolders...) {
-		used, _ := diskSpace(root + dir)
-		left -= used
+		if !slices.ContainsFunc(w.view.Mounts, func(m Mount) bool { return m.Target == dir }) {
+			used, _ := diskSpace(root + dir)
+			left -= used
+		}
 	}
 	// The first sum is quick, but counts a page once for each process that shares it.
 	if sum(processes, "status", "RssAnon", "RssShmem")<<10 > left && sum(processes, "smaps_rollup", "Pss_Anon", "Pss_Shmem")<<10 > left {

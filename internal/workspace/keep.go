@@ -1,0 +1,117 @@
+package workspace
+
+import (
+	"crypto/rand"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// setupLifetime is how long a set-up is kept after its last use.
+const setupLifetime = 14 * 24 * time.Hour
+
+// keep is the folder that outlives jobs. A site locks each part that it uses,
+// so that other sites, in any process, leave it in place.
+type keep string
+
+func (k keep) jobs() string  { return filepath.Join(string(k), "jobs") }
+func (k keep) cache() string { return filepath.Join(string(k), "cache") }
+
+// installed holds the set-ups with the packages that they refer to, which must go together.
+func (k keep) installed() string { return filepath.Join(string(k), "installed") }
+func (k keep) packages() string  { return filepath.Join(k.installed(), "packages") }
+func (k keep) setups() string    { return filepath.Join(k.installed(), "setups") }
+
+// trim removes what crashed jobs left, and then what is cheapest to lose until the rest fits in limit.
+func (k keep) trim(limit int64) {
+	for _, job := range oldestFirst(k.jobs()) {
+		k.evict(filepath.Join(k.jobs(), job.Name()))
+	}
+	total := diskUse(k.cache()) + diskUse(k.installed())
+	drop := func(dir string) {
+		if size := diskUse(dir); k.evict(dir) {
+			total -= size
+		}
+	}
+	for _, setup := range oldestFirst(k.setups()) {
+		if total > limit || time.Since(setup.ModTime()) > setupLifetime {
+			drop(filepath.Join(k.setups(), setup.Name()))
+		}
+	}
+	for _, dir := range []string{k.cache(), k.installed()} {
+		if total > limit {
+			drop(dir)
+		}
+	}
+}
+
+// evict removes a folder unless it is held. It moves it first, so that nobody finds half of it.
+func (k keep) evict(dir string) bool {
+	locked, err := lock(dir, unix.LOCK_EX|unix.LOCK_NB)
+	if err != nil {
+		return false
+	}
+	trash := filepath.Join(k.jobs(), rand.Text())
+	defer locked.Close()
+	if os.Rename(dir, trash) != nil {
+		return false
+	}
+	removeAll(trash)
+	return true
+}
+
+// hold keeps a folder from eviction until the file is closed or the process ends.
+func hold(dir string) (*os.File, error) { return lock(dir, unix.LOCK_SH) }
+
+func lock(dir string, how int) (*os.File, error) {
+	file, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.Flock(int(file.Fd()), how); err != nil {
+		file.Close()
+		return nil, &fs.PathError{Op: "lock", Path: dir, Err: err}
+	}
+	opened, _ := file.Stat()
+	if current, _ := os.Stat(dir); !os.SameFile(opened, current) {
+		file.Close()
+		return nil, fs.ErrNotExist // evicted meanwhile
+	}
+	return file, nil
+}
+
+func oldestFirst(dir string) []fs.FileInfo {
+	entries, _ := os.ReadDir(dir) // what can't be listed can't be trimmed
+	var infos []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			infos = append(infos, info)
+		}
+	}
+	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
+	return infos
+}
+
+func diskUse(dir string) (bytes int64) {
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
+		var stat unix.Stat_t
+		if unix.Lstat(path, &stat) == nil {
+			bytes += stat.Blocks * 512
+		}
+		return nil
+	})
+	return bytes
+}
+
+// removeAll also removes folders that were made read-only, as Go's module cache is.
+// What it can't remove stays in a job's folder, for a later trim.
+func removeAll(dir string) {
+	if os.RemoveAll(dir) != nil {
+		_ = walk(dir, func(string, fs.FileInfo) error { return nil })
+		os.RemoveAll(dir)
+	}
+}

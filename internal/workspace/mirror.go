@@ -1,0 +1,193 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// item is a file, link or folder that a mirror should hold.
+type item struct {
+	mode fs.FileMode
+	// version changes whenever the content does.
+	version string
+	// modified is zero for a file that should look newly written.
+	modified time.Time
+	// open gives a file's content, or a link's target.
+	open func(context.Context) (io.ReadCloser, error)
+}
+
+var folderItem = item{mode: fs.ModeDir}
+
+// listing holds items by their slash-separated paths. Every item's parent is in it.
+type listing map[string]item
+
+// add puts in an item and its parents, unless something else stands in the way.
+func (l listing) add(name string, it item) bool {
+	if present, ok := l[name]; ok {
+		return present.mode.IsDir() && it.mode.IsDir()
+	}
+	if dir := path.Dir(name); dir != "." && !l.add(dir, folderItem) {
+		return false
+	}
+	l[name] = it
+	return true
+}
+
+// stamp tells whether a file was touched: no command can set the time of a change of status.
+type stamp struct {
+	inode             uint64
+	size              int64
+	modified, changed unix.Timespec
+}
+
+func stampOf(file string) (stamp, error) {
+	var stat unix.Stat_t
+	if err := unix.Lstat(file, &stat); err != nil {
+		return stamp{}, &fs.PathError{Op: "lstat", Path: file, Err: err}
+	}
+	return stamp{stat.Ino, stat.Size, stat.Mtim, stat.Ctim}, nil
+}
+
+// mirror is a folder that can be brought to hold exactly a listing, whatever
+// was done to it, by rewriting only what differs. No command may be running in it.
+type mirror struct {
+	dir     string
+	written map[string]written
+}
+
+type written struct {
+	mode    fs.FileMode
+	version string
+	stamp   stamp
+}
+
+func newMirror(dir string) *mirror { return &mirror{dir: dir, written: map[string]written{}} }
+
+// holds reports whether the file at name is the item, as it was written.
+func (m *mirror) holds(name string, it item) bool {
+	was, ok := m.written[name]
+	if !ok || was.mode != it.mode || was.version != it.version {
+		return false
+	}
+	now, err := stampOf(filepath.Join(m.dir, name))
+	return err == nil && now == was.stamp
+}
+
+func (m *mirror) sync(ctx context.Context, want listing) error {
+	if err := os.MkdirAll(m.dir, 0o755); err != nil {
+		return err
+	}
+	missing := maps.Clone(want)
+	err := walk(m.dir, func(name string, info fs.FileInfo) error {
+		if it, ok := want[name]; ok && (it.mode.IsDir() && info.IsDir() || m.holds(name, it)) {
+			delete(missing, name)
+			return nil
+		}
+		return discard(m.dir, name, info)
+	})
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(m.dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, name := range slices.Sorted(maps.Keys(missing)) {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		if err := m.write(ctx, root, name, want[name]); err != nil && !errors.Is(err, errVanished) {
+			return fmt.Errorf("write %q: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func (m *mirror) write(ctx context.Context, root *os.Root, name string, it item) error {
+	if it.mode.IsDir() {
+		return root.Mkdir(name, 0o755)
+	}
+	content, err := it.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	if it.mode.IsRegular() {
+		err = writeFile(root, name, it, content)
+	} else {
+		err = writeLink(root, name, content)
+	}
+	if err != nil {
+		return err
+	}
+	stamp, err := stampOf(filepath.Join(m.dir, name))
+	m.written[name] = written{it.mode, it.version, stamp}
+	return err
+}
+
+func writeFile(root *os.Root, name string, it item, content io.Reader) error {
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, it.mode.Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	// The kernel's clock for files is coarse. An exact time shows even a write within the same tick.
+	if it.modified.IsZero() {
+		it.modified = time.Now()
+	}
+	return errors.Join(err, file.Close(), root.Chtimes(name, it.modified, it.modified))
+}
+
+func writeLink(root *os.Root, name string, content io.Reader) error {
+	target, err := io.ReadAll(content)
+	if err != nil {
+		return err
+	}
+	return root.Symlink(string(target), name)
+}
+
+// walk visits all that lies under dir, parents first, and follows no link. It
+// takes back the access to a folder that a command took away.
+func walk(dir string, visit func(name string, info fs.FileInfo) error) error {
+	return filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
+		var info fs.FileInfo
+		if err == nil {
+			info, err = entry.Info()
+		}
+		if err == nil && info.IsDir() && info.Mode().Perm()&0o700 != 0o700 {
+			err = os.Chmod(file, 0o755)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if err != nil || file == dir {
+			return err
+		}
+		return visit(file[len(dir)+1:], info)
+	})
+}
+
+// discard removes what a walk has come to, and returns what its visit should.
+func discard(dir, name string, info fs.FileInfo) error {
+	file := filepath.Join(dir, name)
+	if !info.IsDir() {
+		return os.Remove(file)
+	}
+	removeAll(file)
+	if _, err := os.Lstat(file); err == nil {
+		return fmt.Errorf("cannot remove %s", file)
+	}
+	return fs.SkipDir
+}
