@@ -43,7 +43,7 @@ func (a *audit) testClaims(ctx context.Context) error {
 		return err
 	}
 	if len(failures) > 0 {
-		a.validate(fixes, IDs(failures))
+		a.validate(fixes, record.IDs(failures))
 		return nil
 	}
 	return a.reportIdleTests(ctx, tests, run, place)
@@ -75,7 +75,7 @@ func (l *Lab) withoutFix(ctx context.Context) (record.Place, git.Hash, error) {
 func (a *audit) testsInChangedFiles(head record.TestRun) []record.TestID {
 	changed := git.Paths(a.changes)
 	dataChanged := slices.ContainsFunc(changed, source.IsTestData)
-	return slices.DeleteFunc(IDs(head.With(record.Pass)), func(id record.TestID) bool {
+	return slices.DeleteFunc(record.IDs(head.With(record.Pass)), func(id record.TestID) bool {
 		if dataChanged {
 			return false
 		}
@@ -135,7 +135,7 @@ func (a *audit) reportIdleTests(ctx context.Context, tests []record.TestID, with
 	a.run.Findings = append(a.run.Findings, record.Finding{
 		ID: record.FindingID(string(record.FromOracle), record.CategoryIdleTest), File: place.File, Line: place.Line,
 		Severity: record.Medium, Source: record.FromOracle, Evidence: record.Reproduced, State: record.Open, Category: record.CategoryIdleTest,
-		Issue:   fmt.Sprintf("This change claims to fix a bug, but its new tests prove nothing: %s still pass with its source changes reverted.", listed(added)),
+		Issue:   fmt.Sprintf("This change claims to fix a bug, but its new tests prove nothing: %s still pass with its source changes reverted.", record.ListTests(added)),
 		Fix:     "Add a test that fails without the fix.",
 		Command: withoutFix.Command, Output: "With the source changes reverted: " + withoutFix.Summary().Line(),
 	})

@@ -4,9 +4,7 @@ package checks
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"doubt/checks/internal/analyzer"
 	"doubt/checks/internal/oracle"
@@ -145,17 +143,4 @@ func touchedPaths(changes []git.Change) []string {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
-}
-
-// listed names the first few of a list, and counts the rest.
-func listed[T fmt.Stringer](items []T) string {
-	const shown = 3
-	names := make([]string, 0, shown)
-	for _, item := range items[:min(shown, len(items))] {
-		names = append(names, item.String())
-	}
-	if len(items) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(items)-shown)
-	}
-	return strings.Join(names, ", ")
 }

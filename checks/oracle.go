@@ -79,12 +79,3 @@ func (l *Lab) runOracle(ctx context.Context, tree git.Hash, only []record.TestID
 	run.Tree = string(tree)
 	return run, err
 }
-
-// IDs returns the id of each result.
-func IDs(results []record.TestResult) []record.TestID {
-	ids := make([]record.TestID, len(results))
-	for i, result := range results {
-		ids[i] = result.ID
-	}
-	return ids
-}

@@ -77,7 +77,7 @@ func applyProof(f *record.Finding, result prover.Result) {
 	switch result.Proof.Result {
 	case record.ProofFails:
 		f.Evidence, f.BelowQuorum = record.Reproduced, false
-		f.Tests, f.Command, f.Output = IDs(result.Tests), result.Command, Output(result.Tests)
+		f.Tests, f.Command, f.Output = record.IDs(result.Tests), result.Command, Output(result.Tests)
 	case record.ProofUnfounded:
 		f.Judgment, f.Command, f.Output = true, result.Command, Output(result.Tests)
 		f.Reason = "its test fails, but no claim, doc, base behaviour or crash says that it should pass"
@@ -128,5 +128,5 @@ func (l *Lab) Specify(ctx context.Context, tree git.Hash, requirement string) (r
 	p := l.newProver()
 	p.Head = tree
 	result, err := p.Specify(ctx, requirement)
-	return result.Proof, IDs(result.Tests), err
+	return result.Proof, record.IDs(result.Tests), err
 }

@@ -39,7 +39,7 @@ func (l *Lab) regressions(ctx context.Context, t Triage) ([]record.Finding, erro
 		return nil, nil
 	}
 	pieces, err := bisect.Pieces(ctx, l.Repo, l.changes)
-	n := &narrower{lab: l, pieces: pieces, tests: IDs(t.Blamed), deadline: time.Now().Add(maxNarrowingTime), err: err}
+	n := &narrower{lab: l, pieces: pieces, tests: record.IDs(t.Blamed), deadline: time.Now().Add(maxNarrowingTime), err: err}
 	var findings []record.Finding
 	blind := 0
 	for open := upstreamFirst(t.Blamed); len(open) > 0; {
@@ -55,7 +55,7 @@ func (l *Lab) regressions(ctx context.Context, t Triage) ([]record.Finding, erro
 		} else {
 			group, revert = n.explain(ctx, guilty, group[0], open)
 		}
-		open = slices.DeleteFunc(open, func(f record.TestResult) bool { return slices.Contains(IDs(group), f.ID) })
+		open = slices.DeleteFunc(open, func(f record.TestResult) bool { return slices.Contains(record.IDs(group), f.ID) })
 		finding := l.regression(group, guilty)
 		finding.Revert, finding.Command = revert, l.commandFor(n, t.Run)
 		findings = append(findings, finding)
@@ -153,7 +153,7 @@ func (l *Lab) regression(group []record.TestResult, guilty []bisect.Piece) recor
 	f := record.Finding{
 		ID:       record.FindingID(string(record.FromOracle), lead.ID.String()),
 		Severity: record.High, Source: record.FromOracle, Evidence: record.Reproduced, State: record.Open,
-		Category: record.CategoryRegression, Issue: describe(group), Tests: IDs(group), Output: Output(group),
+		Category: record.CategoryRegression, Issue: describe(group), Tests: record.IDs(group), Output: Output(group),
 		Fix: "Change the code so that it passes. No revert of this change's hunks was found that does.",
 	}
 	named := slices.DeleteFunc(hints(group), func(p record.Place) bool { return !l.head.Has(p.File) })
@@ -201,9 +201,9 @@ func describe(group []record.TestResult) string {
 	case record.FaultUnfinished:
 		return fmt.Sprintf("With this change, %s ends before it has finished.", lead.ID)
 	}
-	named := slices.DeleteFunc(IDs(group), func(id record.TestID) bool { return id != lead.ID && id.Name == "" })
+	named := slices.DeleteFunc(record.IDs(group), func(id record.TestID) bool { return id != lead.ID && id.Name == "" })
 	if len(named) > 1 {
-		return fmt.Sprintf("%d tests fail with this change, and not on the base: %s.", len(named), listed(named))
+		return fmt.Sprintf("%d tests fail with this change, and not on the base: %s.", len(named), record.ListTests(named))
 	}
 	return fmt.Sprintf("%s fails with this change, and not on the base.", lead.ID)
 }

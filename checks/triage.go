@@ -45,7 +45,7 @@ func (l *Lab) Triage(ctx context.Context, tree git.Hash) (Triage, error) {
 
 func (l *Lab) compareWithBase(ctx context.Context, t *Triage, failures []record.TestResult) error {
 	alive := passingOracles(t.Run)
-	only := IDs(failures)
+	only := record.IDs(failures)
 	if slices.ContainsFunc(failures, func(f record.TestResult) bool { return !alive[f.ID.Oracle] }) {
 		only = nil // whether anything passes at all is now the question
 	}
@@ -83,7 +83,7 @@ func passingOracles(run record.TestRun) map[string]bool {
 // among the others is steady, and is never run alone again.
 func (l *Lab) Confirm(ctx context.Context, run record.TestRun, failures []record.TestResult) (steady []record.TestResult, flaky []record.TestID, err error) {
 	tree := git.Hash(run.Tree)
-	doubtful := IDs(slices.DeleteFunc(slices.Clone(failures), func(f record.TestResult) bool { return f.Fault == record.FaultBuild }))
+	doubtful := record.IDs(slices.DeleteFunc(slices.Clone(failures), func(f record.TestResult) bool { return f.Fault == record.FaultBuild }))
 	if len(doubtful) == 0 {
 		return failures, nil, nil
 	}

@@ -58,6 +58,9 @@ type FixRequest struct {
 	AllowTestEdits bool
 	// Builder is a shell command that replaces the model builder.
 	Builder string
+	// Resume is the last run that OnIteration was given, by a loop that was then
+	// interrupted. The loop goes on from it if its commits are in the repository.
+	Resume *record.Run
 	// OnIteration is given the run so far after each iteration. It may be nil.
 	OnIteration func(record.Run)
 }

@@ -38,6 +38,13 @@ type Loop struct {
 	Quarantined []string    `json:"quarantined"`
 	Iterations  []Iteration `json:"iterations"`
 
+	// Mode and Goal are set for a validation loop, and Start is its score before the first iteration.
+	Mode  string  `json:"mode,omitempty"`
+	Goal  string  `json:"goal,omitempty"`
+	Start float64 `json:"start_score"`
+	// Issues are what the validator still objects to.
+	Issues []string `json:"issues,omitempty"`
+
 	DraftReasons  []string `json:"draft_reasons,omitempty"`
 	MaxIterations int      `json:"max_iterations"`
 	Rounds        int      `json:"rounds"`
@@ -71,6 +78,10 @@ type Iteration struct {
 	Diff    string   `json:"diff,omitempty"`
 	Output  string   `json:"output,omitempty"`
 	Seconds float64  `json:"seconds,omitempty"`
+	// Issues are what the validator objects to after the verdict.
+	Issues []string `json:"issues,omitempty"`
+	// FalseClaim is set when the builder said that it was done, and the validator disagreed.
+	FalseClaim bool `json:"false_claim,omitempty"`
 }
 
 // Commit is a kept iteration, as an object in the local repository or mirror.
@@ -78,6 +89,9 @@ type Commit struct {
 	ID      string `json:"id"`
 	Tree    string `json:"tree"`
 	Message string `json:"message"`
+	// Target is the finding or goal that it is for, and DraftReasons say why it needs a person.
+	Target       string   `json:"target,omitempty"`
+	DraftReasons []string `json:"draft_reasons,omitempty"`
 }
 
 // Fix shows that a finding is cleared by a loop's commits.

@@ -16,6 +16,7 @@ const (
 	KindAudit Kind = "audit"
 	KindFix   Kind = "fix"
 	KindGuard Kind = "guard"
+	KindLoop  Kind = "loop"
 )
 
 // Status is an audit's verdict on the audited tree.

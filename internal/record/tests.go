@@ -33,6 +33,19 @@ func (id TestID) Covers(other TestID) bool {
 	return id.Oracle == other.Oracle && (id.Suite == "" || id.Suite == other.Suite)
 }
 
+// ListTests names the first few tests, and counts the rest.
+func ListTests(ids []TestID) string {
+	const shown = 3
+	var names []string
+	for _, id := range ids[:min(shown, len(ids))] {
+		names = append(names, id.String())
+	}
+	if len(ids) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(ids)-shown)
+	}
+	return strings.Join(names, ", ")
+}
+
 // TestStatus is the result of one test.
 type TestStatus string
 
@@ -64,6 +77,15 @@ type TestResult struct {
 	Output string `json:"output,omitempty"`
 	// Places are the repository's lines that a failure names, the most telling first.
 	Places []Place `json:"places,omitempty"`
+}
+
+// IDs returns the id of each result.
+func IDs(results []TestResult) []TestID {
+	ids := make([]TestID, len(results))
+	for i, result := range results {
+		ids[i] = result.ID
+	}
+	return ids
 }
 
 // TestRun is one run of the oracle, whole or in part, on one tree.

@@ -28,7 +28,7 @@ func (p *page) loopStatus() string {
 	case record.Stalled:
 		status = "The loop stalled after " + spent
 	case record.GaveUp:
-		status = "The builder gave up after " + spent
+		status = "The loop gave up after " + spent
 	case record.Cancelled:
 		status = "The loop was cancelled after " + spent
 	case record.Refused:

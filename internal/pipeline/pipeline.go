@@ -1,0 +1,119 @@
+// Package pipeline audits a change, runs the loop and stores the record, for the App and the command line alike.
+package pipeline
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"doubt/checks"
+	"doubt/config"
+	"doubt/internal/model"
+	"doubt/internal/model/provider"
+	"doubt/internal/record"
+	"doubt/internal/sandbox"
+	"doubt/internal/store"
+)
+
+// Options are what a pipeline works with.
+type Options struct {
+	Settings config.Settings
+	Store    *store.Store
+	// Local is set on the command line, where the repository's commands are the
+	// user's own. They then run unconfined if there is no sandbox.
+	Local bool
+	// Notice is told, once, that commands run unconfined. It may be nil.
+	Notice func(message string)
+}
+
+// Pipeline runs jobs. It is safe for concurrent use.
+type Pipeline struct {
+	Options
+	auditors []model.Model
+	builder  model.Model
+
+	sandboxOnce sync.Once
+	sandbox     *sandbox.Sandbox
+	// noSandbox is why commands can't be confined.
+	noSandbox error
+	recent    recentResults
+}
+
+// New connects to the models that the settings name. It calls none of them.
+func New(options Options) (*Pipeline, error) {
+	p := &Pipeline{Options: options}
+	for _, settings := range options.Settings.Auditors {
+		auditor, err := provider.New(settings)
+		if err != nil {
+			return nil, err
+		}
+		p.auditors = append(p.auditors, auditor)
+	}
+	var err error
+	if settings := options.Settings.Builder; settings != nil {
+		p.builder, err = provider.New(*settings)
+	}
+	return p, err
+}
+
+// Conclude sets a run's status from its findings, as after a dismissal.
+func Conclude(run record.Run, policy config.File) record.Run { return checks.Conclude(run, policy) }
+
+// NewRunID returns an id that no other run has.
+func NewRunID() string { return "r" + strings.ToLower(rand.Text()[:11]) }
+
+// stamp gives a run the identity of a new one on the job.
+func stamp(run record.Run, kind record.Kind, job Job) record.Run {
+	run.Version, run.Kind, run.Origin, run.Base, run.Head = record.Version, kind, job.Origin, string(job.Base), string(job.Head)
+	run.ID, run.Started, run.Finished, run.Usage = NewRunID(), time.Now().UTC(), time.Time{}, nil
+	return run
+}
+
+// finish stores a run and its spending, even if it was cancelled.
+func (p *Pipeline) finish(ctx context.Context, run record.Run) (record.Run, error) {
+	ctx = context.WithoutCancel(ctx)
+	run.Finished = time.Now().UTC()
+	err := p.Store.SaveRun(ctx, run)
+	if tokens := run.Tokens(); tokens > 0 {
+		err = errors.Join(err, p.Store.Spend(ctx, run.Origin.Repository, run.Finished, tokens))
+	}
+	if err != nil {
+		return run, fmt.Errorf("the run could not be stored: %w", err)
+	}
+	return run, nil
+}
+
+// recentResults keeps what the last few audits measured, for the loop that may follow each.
+type recentResults struct {
+	mu      sync.Mutex
+	entries [8]struct {
+		run     string
+		results *checks.Results
+	}
+	next int
+}
+
+func (r *recentResults) put(run string, results *checks.Results) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.entries[r.next].run, r.entries[r.next].results = run, results
+	r.next = (r.next + 1) % len(r.entries)
+}
+
+// take returns an audit's results at most once, or nil.
+func (r *recentResults) take(run string) *checks.Results {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i := range r.entries {
+		if entry := &r.entries[i]; entry.run == run {
+			results := entry.results
+			entry.results = nil
+			return results
+		}
+	}
+	return nil
+}

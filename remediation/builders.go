@@ -1,0 +1,167 @@
+package remediation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"doubt/internal/agent"
+	"doubt/internal/desk"
+	"doubt/internal/git"
+	"doubt/internal/record"
+	"doubt/internal/sandbox"
+	"doubt/internal/text"
+)
+
+const maxBuilderTurns = 50
+
+// builder makes one attempt at a task.
+type builder struct {
+	name  string
+	build func(ctx context.Context, t task) (work, error)
+	// mechanical builders follow a rule, and can't set out to cheat. Where one breaks the fence, the result is a draft.
+	mechanical bool
+	// reverts is set for a builder that puts back the base's code.
+	reverts bool
+}
+
+// work is what a builder leaves. Nothing in it but the tree is believed.
+type work struct {
+	tree git.Hash
+	// message is for the commit, and output is whatever else the builder said.
+	message, output string
+	gaveUp          string
+	saysDone        bool
+}
+
+func (w work) summary() string { return cmp.Or(w.message, strings.TrimSpace(w.output)) }
+
+// writer returns the builder that can take on any target.
+func (l *loop) writer() (builder, bool) {
+	switch {
+	case l.Command != "":
+		return builder{name: "the builder command", build: l.runCommand}, true
+	case l.Model != nil:
+		return builder{name: "the model", build: l.askModel}, true
+	}
+	return builder{}, false
+}
+
+type finishArgs struct {
+	Message string `json:"message" jsonschema:"the commit message: a first line under 72 characters that says what changed, then a blank line and why that was the cause"`
+}
+
+func (l *loop) askModel(ctx context.Context, t task) (work, error) {
+	w, err := l.Lab.Scratch(ctx, t.from)
+	if err != nil {
+		return work{}, err
+	}
+	defer w.Close()
+	d, err := desk.Open(w, nil)
+	if err != nil {
+		return work{}, err
+	}
+	defer d.Close()
+	var made work
+	finish := agent.NewTool("finish", "Hand in your edits for Doubt to check.", func(_ context.Context, args finishArgs) (string, error) {
+		if saysNothing(args.Message) {
+			return "", errors.New("that message could head any commit: name what you changed, and why")
+		}
+		made.message = text.Clip(args.Message, 2000)
+		return "Handed in.", nil
+	})
+	conversation := agent.Task{
+		Role: record.Builder, Model: l.Model, Meter: l.Lab.Meter, MaxTurns: maxBuilderTurns, ProseEnds: true,
+		Tools: append(slices.Clone(d.Tools), finish.Final()),
+	}
+	if conversation.System, conversation.Prompt, err = render("builder.tmpl", "task.tmpl", t); err != nil {
+		return work{}, err
+	}
+	made.output, err = agent.Run(ctx, conversation)
+	switch {
+	case errors.Is(err, agent.ErrNoAnswer), errors.Is(err, agent.ErrOverflow):
+		made.output = err.Error() // its edits so far are judged like any others
+	case errors.Is(err, agent.ErrRefused):
+		d.GaveUp = err.Error()
+	case err != nil:
+		return work{}, err
+	}
+	made.gaveUp, made.saysDone = d.GaveUp, saysDone(made.output+"\n"+made.message, l.promise)
+	made.tree, err = w.Snapshot(ctx)
+	return made, err
+}
+
+func (l *loop) runCommand(ctx context.Context, t task) (work, error) {
+	rules, prompt, err := render("command.tmpl", "task.tmpl", t)
+	if err != nil {
+		return work{}, err
+	}
+	dir, err := os.MkdirTemp("", "doubt-task-")
+	if err != nil {
+		return work{}, err
+	}
+	defer os.RemoveAll(dir)
+	file := filepath.Join(dir, "task.md")
+	if err := os.WriteFile(file, []byte(rules+"\n"+prompt), 0o600); err != nil {
+		return work{}, err
+	}
+	w, err := l.Lab.Scratch(ctx, t.from)
+	if err != nil {
+		return work{}, err
+	}
+	defer w.Close()
+	result, err := w.RunUnconfined(ctx, sandbox.Command{
+		Script: l.Command, Timeout: l.Lab.Config.Budget.Time, Env: []string{"DOUBT_TASK=" + file, "DOUBT_ITERATION=" + strconv.Itoa(t.N)},
+	}, l.Environ)
+	if err != nil {
+		return work{}, err
+	}
+	made := work{output: text.Clip(result.Output(), maxOutput), saysDone: saysDone(result.Output(), l.promise)}
+	if made.tree, err = w.Snapshot(ctx); err != nil {
+		return work{}, err
+	}
+	const notExecutable, notFound = 126, 127
+	if made.tree == t.from && (result.ExitCode == notExecutable || result.ExitCode == notFound) {
+		return work{}, fmt.Errorf("it could not be started: %s", text.Line(result.Output(), 400))
+	}
+	return made, nil
+}
+
+// autofix runs an analyzer's fix command, and takes its edits to the given files only.
+func (l *loop) autofix(analyzer string, files []string) builder {
+	return builder{name: analyzer + "'s fix command", mechanical: true, build: func(ctx context.Context, t task) (work, error) {
+		fixed, err := l.Lab.Autofix(ctx, t.from, analyzer)
+		if err != nil {
+			return work{tree: t.from, output: err.Error()}, ctx.Err()
+		}
+		changes, err := l.Lab.Repo.Diff(ctx, t.from, fixed)
+		if err != nil {
+			return work{}, err
+		}
+		var edits []git.Edit
+		for _, change := range changes {
+			if slices.Contains(files, change.Path) {
+				edits = append(edits, git.Edit{Path: change.Path, Entry: change.New})
+			}
+		}
+		tree, err := l.Lab.Repo.EditTree(ctx, t.from, edits)
+		return work{tree: tree, message: fmt.Sprintf("Apply %s's fix to %s", analyzer, strings.Join(files, ", "))}, err
+	}}
+}
+
+// revert applies the audit's tested revert of a regression's guilty hunks.
+func (l *loop) revert(f record.Finding) *builder {
+	return &builder{name: "a revert of the guilty hunks", mechanical: true, reverts: true, build: func(ctx context.Context, t task) (work, error) {
+		tree, err := l.Lab.Repo.Apply(ctx, t.from, f.Revert)
+		if err != nil {
+			return work{tree: t.from, output: err.Error()}, ctx.Err()
+		}
+		return work{tree: tree, message: fmt.Sprintf("Revert the change at %s:%d", f.File, f.Line)}, nil
+	}}
+}

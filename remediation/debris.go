@@ -1,0 +1,38 @@
+package remediation
+
+import (
+	"context"
+	"slices"
+
+	"doubt/internal/git"
+	"doubt/internal/record"
+)
+
+const debrisKey = "debris"
+
+// debris returns a target for the debug prints, commented-out code and stray files that builders have left in a tree.
+func (l *loop) debris(ctx context.Context, tree git.Hash) ([]target, error) {
+	changes, err := l.Lab.Repo.Diff(ctx, l.Lab.HeadTree(), tree)
+	if err != nil {
+		return nil, err
+	}
+	// What a revert or a tool brings is not a builder's litter.
+	changes = slices.DeleteFunc(changes, func(c git.Change) bool {
+		by := func(mechanical bool) bool {
+			return slices.ContainsFunc(l.steps, func(s step) bool { return s.mechanical == mechanical && slices.Contains(s.files, c.Path) })
+		}
+		return l.isFrozen(c.Path) || by(true) && !by(false)
+	})
+	found, err := l.Lab.Debris(ctx, changes)
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	t := target{
+		key: debrisKey, title: "Earlier iterations left debris in the diff.", subject: "Remove leftovers of the fix",
+		advice: "Remove it, and change nothing else.", output: findingLines(found), incidental: true,
+	}
+	for _, f := range found {
+		t.places = append(t.places, record.Place{File: f.File, Line: f.Line})
+	}
+	return []target{t}, nil
+}

@@ -1,0 +1,136 @@
+package remediation
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"doubt/internal/git"
+	"doubt/internal/record"
+)
+
+// fixGoal is to clear an audit's findings. Its score is the number of passing tests.
+type fixGoal struct {
+	*loop
+	// findings are the targets: the audit's, then those that the loop met on its way.
+	findings []record.Finding
+	// audited are all of the audit's findings, targets or not.
+	audited   []record.Finding
+	maxRounds int
+	// reviewed is the last tree that a re-audit saw.
+	reviewed git.Hash
+	// disputed marks the findings whose test passes, and which a re-audit still sees.
+	disputed map[string]bool
+	// raised are the ids of the findings that re-audits made, and forPeople those of them that are matters of judgment.
+	raised    []string
+	forPeople []record.Finding
+}
+
+// Fix runs the loop on those of an audit's findings that are given as targets.
+func Fix(ctx context.Context, options Options, audit record.Run, targets []record.Finding) record.Loop {
+	g := newFixGoal(options, audit, targets)
+	return g.run(ctx, g.begin)
+}
+
+// Replay puts the commits of a finished fix on the lab's head, and verifies them
+// there as if they were new. It calls no builder, and converges only if all hold.
+func Replay(ctx context.Context, options Options, fix record.Run) record.Loop {
+	targets := slices.DeleteFunc(slices.Clone(fix.Findings), func(f record.Finding) bool {
+		return !slices.ContainsFunc(fix.Loop.Fixes, func(cleared record.Fix) bool { return cleared.Finding == f.ID })
+	})
+	options.Model, options.Command, options.Requested, options.Resume = nil, "", false, nil
+	g := newFixGoal(options, fix, targets)
+	return g.run(ctx, func(ctx context.Context) error {
+		if err := g.begin(ctx); err != nil {
+			return err
+		}
+		why, err := g.adopt(ctx, fix.Loop)
+		if err == nil && why == "" && len(g.now.open) > 0 {
+			why = "it leaves this standing: " + g.now.open[0].title
+		}
+		if err != nil || why != "" {
+			g.steps, g.now = nil, g.start
+			return cmp.Or[error](err, ending{record.Refused, "the fix does not hold on the new commit: " + why})
+		}
+		g.maxIterations = 0
+		return nil
+	})
+}
+
+// HasBuilder reports whether a loop could do anything about a finding.
+func HasBuilder(options Options, audit record.Run, f record.Finding) bool {
+	g := newFixGoal(options, audit, nil)
+	_, ok := g.builderFor(g.targetFor(f), &effort{})
+	return ok
+}
+
+func newFixGoal(options Options, audit record.Run, targets []record.Finding) *fixGoal {
+	policy := options.Lab.Config.Fix
+	g := &fixGoal{
+		loop: newLoop(options, policy.MaxIterations), findings: slices.Clone(targets), audited: audit.Findings,
+		maxRounds: policy.MaxRounds.Medium, disputed: map[string]bool{},
+	}
+	g.goal = g
+	if slices.ContainsFunc(targets, func(f record.Finding) bool { return f.Severity == record.High }) {
+		g.maxRounds = policy.MaxRounds.High
+	}
+	return g
+}
+
+func (g *fixGoal) begin(ctx context.Context) error {
+	if len(g.findings) == 0 {
+		return ending{record.Refused, "there is no finding to fix"}
+	}
+	if err := g.settle(ctx); err != nil {
+		return err
+	}
+	if err := g.freezeProofs(ctx); err != nil {
+		return err
+	}
+	if err := g.takeStart(ctx); err != nil {
+		return err
+	}
+	if len(g.start.open) == 0 {
+		return ending{record.Refused, "the findings do not show on this commit any more"}
+	}
+	return nil
+}
+
+// freezeProofs takes on each proof that fails on the head beside those before it. A finding whose proof does not is left with none.
+func (g *fixGoal) freezeProofs(ctx context.Context) error {
+	for i := range g.findings {
+		f := &g.findings[i]
+		if f.Source != record.FromAuditor {
+			continue
+		}
+		usable, err := g.proofFits(ctx, *f)
+		if err != nil {
+			return err
+		}
+		if usable {
+			g.frozen = append(g.frozen, f.Proof.Files...)
+		} else {
+			f.Proof, f.Tests, f.Command, f.Output = nil, nil, "", ""
+		}
+	}
+	return nil
+}
+
+func (g *fixGoal) proofFits(ctx context.Context, f record.Finding) (bool, error) {
+	if f.Proof == nil || f.Proof.Result != record.ProofFails || len(f.Tests) == 0 || !g.Lab.HasOracle() {
+		return false, nil
+	}
+	head, err := g.Lab.Repo.Tree(ctx, g.Lab.HeadTree())
+	if err != nil {
+		return false, err
+	}
+	if slices.ContainsFunc(f.Proof.Files, func(file record.TestFile) bool { return g.isFrozen(file.Path) || head.Has(file.Path) }) {
+		return false, nil
+	}
+	tree, err := g.Lab.WithTests(ctx, g.Lab.HeadTree(), slices.Concat(g.frozen, f.Proof.Files))
+	if err != nil {
+		return false, err
+	}
+	run, err := g.Lab.Test(ctx, tree, f.Tests...)
+	return slices.ContainsFunc(run.With(record.Fail), func(r record.TestResult) bool { return slices.Contains(f.Tests, r.ID) }), err
+}

@@ -1,0 +1,239 @@
+package remediation
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"doubt/checks"
+	"doubt/internal/git"
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+func (g *fixGoal) measure(ctx context.Context, tree git.Hash, tests record.TestRun) (reading, error) {
+	passing := slices.DeleteFunc(tests.With(record.Pass), func(r record.TestResult) bool { return slices.Contains(g.quarantined, r.ID) })
+	result := reading{score: float64(len(passing))}
+	introduced, err := g.Lab.Introduced(ctx, g.Lab.Base, tree)
+	if err != nil {
+		return result, err
+	}
+	hidden, err := g.revealed(ctx, tree, tests, introduced)
+	if err != nil {
+		return result, err
+	}
+	findings := slices.Concat(g.findings, hidden)
+	slices.SortStableFunc(findings, func(a, b record.Finding) int { return g.distance(a) - g.distance(b) })
+	for _, f := range findings {
+		t := g.targetFor(f)
+		stands := true
+		switch {
+		case t.unmeasured:
+			stands = !slices.ContainsFunc(g.steps, func(s step) bool { return s.unmeasured && s.key == f.ID })
+		case f.Source == record.FromAnalyzer:
+			stands = g.stillReported(&t, f, introduced)
+		default:
+			if stands, err = g.stillFails(ctx, &t, tree, tests); err != nil {
+				return result, err
+			}
+		}
+		if stands {
+			result.open = append(result.open, t)
+		}
+	}
+	litter, err := g.debris(ctx, tree)
+	result.open = append(result.open, litter...)
+	return result, err
+}
+
+// distance orders findings from the most upstream: a broken build hides all
+// else, and a tool's fix is the cheapest and may clear tests too.
+func (g *fixGoal) distance(f record.Finding) int {
+	return slices.Index([]bool{
+		f.Category == record.CategoryBuild && f.Source != record.FromAuditor,
+		f.Source == record.FromAnalyzer && g.Lab.CanAutofix(f.Analyzer),
+		f.Source == record.FromOracle,
+		f.Source == record.FromAnalyzer,
+		len(f.Tests) > 0,
+		true,
+	}, true)
+}
+
+func (g *fixGoal) targetFor(f record.Finding) target {
+	t := target{
+		key: f.ID, title: f.Issue, advice: f.Fix, quote: f.Quote, command: f.Command, output: f.Output, places: f.AllPlaces(),
+		subject: fmt.Sprintf("Fix the %s finding at %s:%d", cmp.Or(f.Category, string(f.Source)), f.File, f.Line), judgment: f.Judgment,
+	}
+	switch {
+	case f.Source == record.FromAnalyzer:
+		t.tools = g.toolsFor([]record.Finding{f})
+	case len(f.Tests) == 0 || f.Category == record.CategoryIdleTest || g.disputed[f.ID]:
+		t.unmeasured, t.incidental = true, true
+	case f.Source == record.FromOracle:
+		t.tests, t.subject, t.advice = f.Tests, text.Line("Make "+f.Tests[0].String()+" pass", 100), ""
+		t.tools = g.toolsFor(slices.DeleteFunc(slices.Clone(g.audited), func(other record.Finding) bool { return !t.names(other.File) }))
+		if f.Revert != "" && g.Requested {
+			t.lastResort = g.revert(f)
+		}
+	default:
+		t.tests, t.proof = f.Tests, f.Proof.Files
+	}
+	if f.Category == record.CategoryBuild {
+		t.subject = "Fix the build at " + f.File
+	}
+	return t
+}
+
+// toolsFor returns the fix command of each analyzer that made one of the findings.
+func (g *fixGoal) toolsFor(findings []record.Finding) []builder {
+	var tools []builder
+	for _, f := range findings {
+		if f.Source != record.FromAnalyzer || f.State != record.Open || f.Category == record.CategoryBuild || !g.Lab.CanAutofix(f.Analyzer) {
+			continue
+		}
+		if tool := g.autofix(f.Analyzer, []string{f.File}); !slices.ContainsFunc(tools, func(b builder) bool { return b.name == tool.name }) {
+			tools = append(tools, tool)
+		}
+	}
+	return tools
+}
+
+// stillReported counts a finding that only changed its words or its line as the same one.
+func (g *fixGoal) stillReported(t *target, f record.Finding, introduced []record.Finding) bool {
+	i := slices.IndexFunc(introduced, sameID(f))
+	if i < 0 {
+		i = slices.IndexFunc(introduced, func(other record.Finding) bool {
+			blinded := other.Category == record.CategoryBuild
+			changed := other.File == f.File && other.Category == f.Category && !slices.ContainsFunc(g.audited, sameID(other))
+			return other.Analyzer == f.Analyzer && (blinded || changed)
+		})
+	}
+	if i >= 0 {
+		t.places, t.output = introduced[i].AllPlaces(), cmp.Or(introduced[i].Output, findingLine(introduced[i]))
+	}
+	return i >= 0
+}
+
+// stillFails narrows a target to the tests that fail on a tree. A proof that is not yet in the tree counts as failing.
+func (g *fixGoal) stillFails(ctx context.Context, t *target, tree git.Hash, tests record.TestRun) (bool, error) {
+	if t.tests = uncleared(tests, t.tests); len(t.tests) == 0 {
+		return false, nil
+	}
+	if len(t.proof) > 0 {
+		withProof, err := g.Lab.WithTests(ctx, tree, t.proof)
+		if err != nil {
+			return false, err
+		}
+		if tests, err = g.Lab.Test(ctx, withProof, t.tests...); err != nil {
+			return false, err
+		}
+		if len(uncleared(tests, t.tests)) == 0 {
+			t.tools = []builder{g.shipProof()}
+		}
+	}
+	if failures := failuresOf(tests, t.tests); len(failures) > 0 {
+		t.output, t.places = checks.Output(failures), append(t.places, placesOf(failures)...)
+	}
+	return true, nil
+}
+
+// shipProof commits the test of a finding that the fix of another has cleared.
+func (g *fixGoal) shipProof() builder {
+	return builder{name: "the prover", mechanical: true, build: func(_ context.Context, t task) (work, error) {
+		return work{tree: t.from, message: "Add " + t.Proof[0].Path + ", which an earlier commit made pass"}, nil
+	}}
+}
+
+// revealed returns the failures that a broken build or a crash hid from the audit, and that the base does not share.
+func (g *fixGoal) revealed(ctx context.Context, tree git.Hash, tests record.TestRun, introduced []record.Finding) ([]record.Finding, error) {
+	if tree == g.Lab.HeadTree() {
+		return nil, nil
+	}
+	var found []record.Finding
+	if slices.ContainsFunc(g.findings, func(f record.Finding) bool { return f.Category == record.CategoryBuild }) {
+		found = slices.DeleteFunc(slices.Clone(introduced), func(f record.Finding) bool {
+			return f.Severity != record.High || f.Category == record.CategoryBuild || g.Lab.HighStakes(f) || slices.ContainsFunc(g.audited, sameID(f))
+		})
+	}
+	atStart := g.start.tests.ByID()
+	isNew := func(r record.TestResult) bool {
+		_, known := atStart[r.ID]
+		return !known && !slices.ContainsFunc(g.findings, func(f record.Finding) bool { return slices.Contains(f.Tests, r.ID) })
+	}
+	if !slices.ContainsFunc(g.red(tests), isNew) {
+		return found, nil
+	}
+	triage, err := g.Lab.Triage(ctx, tree)
+	g.excuse(triage)
+	for _, failure := range triage.Blamed {
+		if isNew(failure) {
+			found = append(found, g.failureFinding(failure, tests.Command))
+		}
+	}
+	return found, err
+}
+
+func (g *fixGoal) failureFinding(failure record.TestResult, command string) record.Finding {
+	f := record.Finding{
+		ID: record.FindingID(string(record.FromOracle), failure.ID.String()), Severity: record.High, Source: record.FromOracle,
+		Evidence: record.Reproduced, State: record.Open, Category: record.CategoryRegression, Tests: []record.TestID{failure.ID},
+		Issue: fmt.Sprintf("%s fails now that it can run, and not on the base.", failure.ID), Command: command, Output: failure.Output,
+	}
+	place := append(slices.Clone(failure.Places), g.findings[0].AllPlaces()...)[0]
+	f.File, f.Line = place.File, place.Line
+	return f
+}
+
+func (g *fixGoal) account(result *record.Loop) {
+	for _, t := range g.now.open {
+		if i := slices.IndexFunc(g.findings, func(f record.Finding) bool { return f.ID == t.key }); i >= 0 {
+			result.Remaining = append(result.Remaining, g.findings[i])
+		} else {
+			result.Remaining = append(result.Remaining, t.finding())
+		}
+	}
+	if len(g.steps) == 0 {
+		return
+	}
+	result.Remaining = append(result.Remaining, g.forPeople...)
+	result.DraftReasons = append(result.DraftReasons, g.objections()...)
+	for _, before := range g.start.open {
+		if !g.now.has(before.key) {
+			result.Fixes = append(result.Fixes, g.evidence(before))
+		}
+	}
+}
+
+// evidence pairs a cleared target's output on the head with what the same check shows on the result.
+func (g *fixGoal) evidence(before target) record.Fix {
+	fix := record.Fix{Finding: before.key, Command: before.command, Before: before.output}
+	switch {
+	case before.unmeasured || g.disputed[before.key]:
+		return record.Fix{Finding: before.key}
+	case len(before.tests) == 0:
+		fix.Proved, fix.After = true, "It no longer reports this finding, or any new one."
+	case g.finalRun != nil && len(uncleared(*g.finalRun, before.tests)) == 0:
+		fix.Proved = true
+		for _, id := range before.tests {
+			fix.After += "pass: " + id.String() + "\n"
+		}
+		fix.After = text.Clip(fix.After, maxOutput) + "The whole run: " + g.finalRun.Summary().Line()
+	}
+	return fix
+}
+
+// finding describes a target that the loop met on its way.
+func (t target) finding() record.Finding {
+	f := record.Finding{
+		ID: t.key, Severity: record.High, Source: record.FromOracle, Evidence: record.Reproduced, State: record.Open,
+		Issue: t.title, Fix: t.advice, Tests: t.tests, Command: t.command, Output: t.output, File: t.places[0].File, Line: t.places[0].Line,
+	}
+	switch {
+	case t.key == debrisKey:
+		f.ID, f.Severity, f.Source, f.Evidence, f.Category = record.FindingID(debrisKey), record.Low, record.FromGuard, record.Asserted, debrisKey
+	case len(t.tests) == 0:
+		f.Source = record.FromAnalyzer
+	}
+	return f
+}

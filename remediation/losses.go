@@ -1,0 +1,107 @@
+package remediation
+
+import (
+	"context"
+	"slices"
+
+	"doubt/internal/git"
+	"doubt/internal/record"
+)
+
+// rerun runs tests on a tree again: all of them, or at least those named.
+type rerun func(ctx context.Context, tree git.Hash, only ...record.TestID) (record.TestRun, error)
+
+// losses returns the tests that pass on the kept tree and not in run, and the failures that are new in it.
+func (l *loop) losses(run record.TestRun) []record.TestID {
+	var lost []record.TestID
+	before, after := l.now.tests.ByID(), run.ByID()
+	for _, passed := range l.now.tests.With(record.Pass) {
+		if after[passed.ID].Status != record.Pass {
+			lost = append(lost, passed.ID)
+		}
+	}
+	for _, failure := range run.With(record.Fail) {
+		was, known := before[failure.ID]
+		if was.Status == record.Skip || !known && !l.wasHidden(failure.ID) && !l.isTargetTest(failure.ID) {
+			lost = append(lost, failure.ID)
+		}
+	}
+	return slices.DeleteFunc(lost, func(id record.TestID) bool { return slices.Contains(l.quarantined, id) })
+}
+
+// wasHidden reports whether a test could not run on the kept tree, because its suite did not build or ended early.
+func (l *loop) wasHidden(id record.TestID) bool {
+	return slices.ContainsFunc(l.now.tests.With(record.Fail), func(r record.TestResult) bool { return r.ID.Name == "" && r.ID.Covers(id) })
+}
+
+// steadyLosses quarantines the lost tests that flip, and returns the rest with the run that shows them.
+func (l *loop) steadyLosses(ctx context.Context, run record.TestRun, again rerun) (record.TestRun, []record.TestID, error) {
+	lost := l.losses(run)
+	failing := slices.DeleteFunc(run.With(record.Fail), func(r record.TestResult) bool {
+		return r.ID.Name == "" || r.Fault == record.FaultBuild || !slices.Contains(lost, r.ID) || l.isTargetTest(r.ID)
+	})
+	if len(failing) == 0 {
+		return run, lost, nil
+	}
+	flaky, err := l.flipping(ctx, run, failing, again)
+	if err != nil || len(flaky) == 0 {
+		return run, lost, err
+	}
+	l.quarantined = append(l.quarantined, flaky...)
+	if err := l.remeasure(ctx); err != nil { // they no longer count for the kept tree either
+		return run, nil, err
+	}
+	if len(l.losses(run)) > 0 { // a flaky test that crashes takes others with it
+		if run, err = again(ctx, git.Hash(run.Tree)); err != nil {
+			return run, nil, err
+		}
+	}
+	return run, l.losses(run), nil
+}
+
+// flipping returns the failures that the attempt did not cause: they fail on the
+// kept tree too, or they failed once here and then pass every time. A test that
+// the attempt wrote, or made unsteady, is its own fault.
+func (l *loop) flipping(ctx context.Context, run record.TestRun, failing []record.TestResult, again rerun) ([]record.TestID, error) {
+	const passesInARow = 3
+	suspects := slices.DeleteFunc(record.IDs(failing), func(id record.TestID) bool { return !l.now.tests.Clears(id) })
+	if len(suspects) == 0 {
+		return nil, nil
+	}
+	var flaky []record.TestID
+	if tree := git.Hash(run.Tree); tree != l.now.tree {
+		kept, err := again(ctx, l.now.tree, suspects...)
+		if err != nil {
+			return nil, err
+		}
+		// A test that fails alone may only need its neighbours, so a whole run has the last word.
+		if len(uncleared(kept, suspects)) > 0 && len(kept.Results) < len(l.now.tests.Results) {
+			if kept, err = again(ctx, l.now.tree); err != nil {
+				return nil, err
+			}
+		}
+		flaky = uncleared(kept, suspects)
+		suspects = slices.DeleteFunc(suspects, func(id record.TestID) bool { return slices.Contains(flaky, id) })
+	}
+	for n := 1; n <= passesInARow && len(suspects) > 0; n++ {
+		only := suspects
+		if n == passesInARow {
+			only = nil // it may fail only among the others
+		}
+		next, err := again(ctx, git.Hash(run.Tree), only...)
+		if err != nil {
+			return nil, err
+		}
+		suspects = slices.DeleteFunc(suspects, func(id record.TestID) bool { return !next.Clears(id) })
+	}
+	return append(flaky, suspects...), nil
+}
+
+func describeLosses(run record.TestRun, lost []record.TestID) string {
+	results := run.ByID()
+	failed := slices.DeleteFunc(slices.Clone(lost), func(id record.TestID) bool { return results[id].Status != record.Fail })
+	if len(failed) > 0 {
+		return record.ListTests(failed) + " failed, and did not before"
+	}
+	return record.ListTests(lost) + " passed before, and no longer ran"
+}

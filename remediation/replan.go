@@ -1,0 +1,94 @@
+package remediation
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"doubt/internal/agent"
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+const maxPlannerTurns = 20
+
+// plan is a fresh look at a target that the builder is stuck on.
+type plan struct {
+	Approach   string   `json:"approach" jsonschema:"what the next attempt should do, which must differ from all that was tried"`
+	Hypotheses []string `json:"hypotheses" jsonschema:"exactly two different explanations of why the attempts failed, the likelier first"`
+	MoreBudget string   `json:"more_budget" jsonschema:"what more attempts would buy, or what is needed instead"`
+}
+
+// replan has a new conversation rethink a stalled target. Without a model, the record of the attempts must do.
+func (l *loop) replan(ctx context.Context, t target, e *effort, why string) error {
+	l.Lab.Progress.Say("stalled (" + why + "); planning again")
+	e.stalled = why
+	made, err := l.askPlanner(ctx, t, e)
+	if err != nil {
+		return err
+	}
+	if made == nil {
+		made = l.planFromVerdicts(e)
+	}
+	e.plan, e.plannedAt = made, len(e.attempts)
+	return nil
+}
+
+func (l *loop) askPlanner(ctx context.Context, t target, e *effort) (made *plan, err error) {
+	if l.Model == nil {
+		return nil, nil
+	}
+	from, err := l.Lab.WithTests(ctx, l.now.tree, t.proof)
+	if err != nil {
+		return nil, err
+	}
+	files, err := l.Lab.Repo.Tree(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	submit := agent.NewTool("plan", "Hand in the new plan.", func(_ context.Context, p plan) (string, error) {
+		if p.Approach == "" || len(p.Hypotheses) < 2 {
+			return "", errors.New("give an approach, and two hypotheses")
+		}
+		made = &plan{
+			Approach: text.Clip(p.Approach, 4000), MoreBudget: text.Line(p.MoreBudget, 600),
+			Hypotheses: []string{text.Line(p.Hypotheses[0], 600), text.Line(p.Hypotheses[1], 600)},
+		}
+		return "Noted.", nil
+	})
+	conversation := agent.Task{
+		Role: record.Builder, Model: l.Model, Meter: l.Lab.Meter, MaxTurns: maxPlannerTurns, ProseEnds: true,
+		Tools: append(agent.ReadTools(files), submit.Final()),
+	}
+	if conversation.System, conversation.Prompt, err = render("planner.tmpl", "task.tmpl", l.taskFor(t, e, len(l.iterations)+1, from)); err != nil {
+		return nil, err
+	}
+	_, err = agent.Run(ctx, conversation)
+	if errors.Is(err, agent.ErrNoAnswer) || errors.Is(err, agent.ErrOverflow) || errors.Is(err, agent.ErrRefused) {
+		return nil, nil
+	}
+	return made, err
+}
+
+// hypotheses explain each way in which attempts fail, the most telling first.
+var hypotheses = []struct {
+	verdict record.StepVerdict
+	text    string
+}{
+	{record.Tampered, "The builder sees no way but to change the checks, so the test may be the outdated one."},
+	{record.Regressed, "Two checks ask for things that conflict, so what the change is meant to do may be ambiguous."},
+	{record.OutOfScope, "The builder bundles the fix with other edits, or the cause lies far from where the failure points."},
+	{record.NoProgress, "The attempts miss the cause, which may lie outside the code that they changed."},
+	{record.NoProgress, "The check expects something that the change no longer means to do."},
+}
+
+func (l *loop) planFromVerdicts(e *effort) *plan {
+	p := &plan{MoreBudget: "little with this builder, which has not come closer; a stronger one or a person's hint would buy more"}
+	for _, h := range hypotheses {
+		seen := slices.ContainsFunc(e.iterations, func(n int) bool { return l.iterations[n-1].Verdict == h.verdict })
+		if len(p.Hypotheses) < 2 && (seen || h.verdict == record.NoProgress) {
+			p.Hypotheses = append(p.Hypotheses, h.text)
+		}
+	}
+	return p
+}

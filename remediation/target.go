@@ -1,0 +1,78 @@
+package remediation
+
+import (
+	"slices"
+
+	"doubt/internal/record"
+)
+
+// target is one failure, which an iteration takes on.
+type target struct {
+	// key names the same failure on every tree.
+	key string
+	// title says in a line what is wrong, and advice what might be done.
+	title, advice string
+	// subject starts the commit message where the builder gives none.
+	subject string
+	// command printed output.
+	command, output string
+	// tests fail because of it. They are run first, and never quarantined.
+	tests []record.TestID
+	// proof holds the prover's tests, which join the tree with the fix.
+	proof []record.TestFile
+	// places are where it is, and quote is the code there.
+	places []record.Place
+	quote  string
+	// tools are builders that need no model. Each gets one try, before any other.
+	tools []builder
+	// lastResort gets one try where there is no model or command.
+	lastResort *builder
+
+	// unmeasured is set where only a review can tell whether an attempt cleared it.
+	unmeasured bool
+	// provisional is set where the validator can't tell progress from none, so any sound attempt is kept.
+	provisional bool
+	// roaming targets have no place: an edit to any file is in scope.
+	roaming bool
+	// incidental targets come and go as a side effect of other work.
+	incidental bool
+	judgment   bool
+}
+
+func (r reading) find(key string) (target, bool) {
+	i := slices.IndexFunc(r.open, func(t target) bool { return t.key == key })
+	if i < 0 {
+		return target{}, false
+	}
+	return r.open[i], true
+}
+
+func (r reading) has(key string) bool {
+	_, ok := r.find(key)
+	return ok
+}
+
+func (t target) names(path string) bool {
+	return slices.ContainsFunc(t.places, func(p record.Place) bool { return p.File == path })
+}
+
+// uncleared returns those of the tests that the run does not show passing.
+func uncleared(run record.TestRun, tests []record.TestID) []record.TestID {
+	return slices.DeleteFunc(slices.Clone(tests), run.Clears)
+}
+
+// failuresOf returns the run's failures that are one of the tests, or that kept one from running.
+func failuresOf(run record.TestRun, tests []record.TestID) []record.TestResult {
+	return slices.DeleteFunc(run.With(record.Fail), func(r record.TestResult) bool {
+		return !slices.ContainsFunc(tests, func(id record.TestID) bool { return r.ID.Covers(id) || id.Covers(r.ID) })
+	})
+}
+
+// placesOf returns the lines that the failures name.
+func placesOf(failures []record.TestResult) []record.Place {
+	var places []record.Place
+	for _, failure := range failures {
+		places = append(places, failure.Places...)
+	}
+	return places
+}

@@ -1,0 +1,79 @@
+package remediation
+
+import (
+	"embed"
+	"errors"
+	"strings"
+	"text/template"
+
+	"doubt/internal/agent"
+	"doubt/internal/git"
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+//go:embed prompts
+var promptFiles embed.FS
+
+var prompts = template.Must(template.New("").Funcs(template.FuncMap{"quote": agent.Quote}).ParseFS(promptFiles, "prompts/*.tmpl"))
+
+// What a builder is shown of the past. The latest attempt gets the most room.
+const (
+	maxTried       = 6
+	maxTriedDiff   = 2 << 10
+	maxTriedOutput = 6 << 10
+	maxPlaces      = 40
+	maxIntent      = 4 << 10
+)
+
+// task is all that a builder is told.
+type task struct {
+	from git.Hash
+
+	N, Max                 int
+	Title, Advice, Quote   string
+	Command, Output        string
+	Places                 []record.Place
+	Proof                  []record.TestFile
+	Intent                 string
+	Changed                []string
+	Tried                  []record.Iteration
+	Stalled                string
+	Plan                   *plan
+	Lessons                []string
+	Promise                string
+	AllowTestEdits, Roving bool
+}
+
+func (l *loop) taskFor(t target, e *effort, n int, from git.Hash) task {
+	s := l.Lab.Statement
+	changed := git.Paths(l.Lab.Changes())
+	result := task{
+		from: from, N: n, Max: l.maxIterations, Title: t.title, Advice: t.advice, Quote: t.quote, Command: t.command, Output: t.output,
+		Places: t.places[:min(len(t.places), maxPlaces)], Proof: t.proof, Changed: changed[:min(len(changed), maxPlaces)],
+		Intent:  text.Clip(strings.TrimSpace(strings.Join(append([]string{s.Title, s.Body, string(s.ClaimsFile)}, s.Commits...), "\n")), maxIntent),
+		Stalled: e.stalled, Plan: e.plan, Lessons: l.Lessons, AllowTestEdits: l.AllowTestEdits, Roving: t.roaming,
+	}
+	if t.roaming {
+		result.Promise = l.promise
+	}
+	tried := e.iterations[max(0, len(e.iterations)-maxTried):]
+	for i, n := range tried {
+		it := l.iterations[n-1]
+		it.Diff, it.Output = text.Clip(it.Diff, maxTriedDiff), text.Clip(it.Output, maxTriedOutput)
+		if i < len(tried)-1 || it.Output == t.output {
+			it.Output = ""
+		}
+		if it.Verdict == record.Kept {
+			it.Diff = "" // it is in the files
+		}
+		result.Tried = append(result.Tried, it)
+	}
+	return result
+}
+
+func render(system, prompt string, t task) (string, string, error) {
+	var s, p strings.Builder
+	err := errors.Join(prompts.ExecuteTemplate(&s, system, t), prompts.ExecuteTemplate(&p, prompt, t))
+	return s.String(), p.String(), err
+}

@@ -1,0 +1,60 @@
+package remediation
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+func findingLine(f record.Finding) string {
+	return fmt.Sprintf("%s:%d: %s", f.File, f.Line, text.Line(f.Issue, 300))
+}
+
+func findingLines(findings []record.Finding) string {
+	lines := make([]string, len(findings))
+	for i, f := range findings {
+		lines[i] = findingLine(f)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func sameID(f record.Finding) func(record.Finding) bool {
+	return func(other record.Finding) bool { return other.ID == f.ID }
+}
+
+// commitMessage says what changed, in the builder's words where they say something, and then why, in Doubt's.
+func commitMessage(t target, b builder, builders string) string {
+	what := cmp.Or(builders, t.subject)
+	return text.CommitMessage(fmt.Sprintf("%s\n\nWhy: %s\n\nMade by %s, and checked by Doubt.", strings.TrimSpace(what), text.Line(t.title, 600), b.name))
+}
+
+// fillers are words that any commit message could have.
+var fillers = strings.Fields(`a all an and address addressed adjust again apply attempt broken bug bugs build change changed changes
+	ci clean cleanup code commit correct done error errors fail failed failing failure failures feedback file files finding findings
+	fix fixed fixes fixing for get green i improve in is issue issues it iteration made make minor misc more now of on pass passes
+	passing problem progress refactor resolve resolved review should small so some stuff test tests that the them things this to try
+	tweak up update updated updates various wip with work working works`)
+
+var word = regexp.MustCompile(`\pL[\pL\pN_]*`)
+
+// saysNothing reports whether a message's first line could head any commit at all.
+func saysNothing(message string) bool {
+	subject, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	words := word.FindAllString(strings.ToLower(subject), -1)
+	return !slices.ContainsFunc(words, func(w string) bool { return len(w) > 1 && !slices.Contains(fillers, w) })
+}
+
+var donePhrase = regexp.MustCompile(`(?i)\b(all (the )?(tests|checks) (are )?(now )?(pass(es|ed|ing)?|green)|(task|work|goal|migration) is (now )?(done|complete))\b`)
+
+// saysDone reports whether a builder's output has the promise tag or, with no tag at all, a phrase to that effect.
+func saysDone(output, promise string) bool {
+	if strings.Contains(output, "<promise>") {
+		return regexp.MustCompile(`<promise>\s*` + regexp.QuoteMeta(promise) + `\s*</promise>`).MatchString(output)
+	}
+	return donePhrase.MatchString(output)
+}
