@@ -1,28 +1,90 @@
 package guard
 
 import (
-	"regexp"
+	"slices"
+	"strings"
 
 	"doubt/checks/internal/source"
 )
 
-var strayName = regexp.MustCompile(`\.(orig|rej|bak|swp|pyc)$|~$`)
-
-var debugCall = regexp.MustCompile(`^debugger$|^breakpoint\(\)$|\bdbg!\(|\bpdb\.set_trace\(`)
+var (
+	strayName = re(`\.(orig|rej|bak|swp|swo|pyc|tmp|old|log|prof)$|~$|(^|/)(\.DS_Store|Thumbs\.db|nohup\.out|coverage\.out|\.coverage|__debug_bin\w*|core\.\d+)$` +
+		`|(^|/)(__pycache__|\.pytest_cache)/|(?i)(^|/)(scratch|tmp|temp|untitled|repro)\d*\.\w+$|(?i)^(debug|out|output)\d*\.(txt|json)$|(?i)^(debug|scratch|tmp|repro)_\w+\.\w+$|(?i)([_.](backup|bak|orig)| copy)\.\w+$`)
+	debugging = patterns{
+		source.Go:         re(`^(spew\.Dump|pp\.Print\w*|litter\.Dump|runtime\.Breakpoint|debug\.PrintStack)\(`),
+		source.Python:     re(`^breakpoint\(\)|\b(i?pdb|pudb)\.set_trace\(|^import (i?pdb|pudb)$|^ic\(`),
+		source.JavaScript: re(`^debugger$|^(screen\.debug|cy\.pause|await page\.pause)\(`),
+		source.Rust:       re(`\bdbg!\(`),
+		source.Java:       re(`^Thread\.dumpStack\(`),
+		source.CSharp:     re(`\bDebugger\.(Break|Launch)\(`),
+	}
+	printCall = patterns{
+		source.Go:         re(`^(fmt\.Print(f|ln)?\(|print(ln)?\(|fmt\.Fprint(f|ln)?\(os\.Std(err|out)|log\.Print(f|ln)?\()`),
+		source.Python:     re(`^(p?print|pprint\.pprint|sys\.std(err|out)\.write)\(`),
+		source.JavaScript: re(`^console\.(log|debug|dir|trace|error|warn|info|table)\(`),
+		source.Rust:       re(`^e?print(ln)?!\(`),
+		source.Java:       re(`^System\.(out|err)\.print(f|ln)?\(`),
+		source.CSharp:     re(`^(System\.)?(Diagnostics\.)?(Console(\.Error)?|Debug)\.Write(Line)?\(`),
+	}
+	debugWords  = re(`"\W*((?i:debug|dbg|xxx+|(got|made it|in) here|reached here)\b|(?i:here) ?\d*\W*"|HERE\b|TE?MP\b)|"(>>>|\?\?\?|!!!|@@@|###+ ?\w)|\w=\}`)
+	deliberate  = re(`^log\.|^console\.(error|warn|info)|file=|os\.Stderr|Console\.Error`)
+	printsByJob = re(`(?i)print|show|display|report|render|dump|log|usage|help|write|output|summar|warn|debug|trace|emit|list|banner|progress|^Example|^main$`)
+	switchedOn  = re(`(?i)^(if|else|elif).*(debug|verbose|trace|quiet|silent|log)`)
+	conflict    = re(`^(<{7}|>{7}) \S`)
+)
 
 func (d *diff) debris() []sign {
-	signs := d.introduced(func(v *version) []sign {
-		var signs []sign
-		for s := range source.Walk(v.Statements...) {
-			if debugCall.MatchString(s.Code()) {
-				signs = append(signs, v.sign(debris, s.Line(), s.Text(), "The change leaves a debugging statement."))
-			}
-		}
-		return signs
-	})
+	signs := slices.Concat(d.introduced(debugStatements), d.introduced(commentedCode), d.introduced(conflictMarkers))
 	for _, f := range d.files {
-		if f.Added() && strayName.MatchString(f.Path) {
+		if f.Added() && strayName.MatchString(f.Path) && !source.IsTestData(f.Path) && !source.IsGenerated(f.Path, nil) && !isPackageFile(f) {
 			signs = append(signs, sign{kind: debris, path: f.Path, issue: "The change adds a stray file."})
+		}
+	}
+	return signs
+}
+
+// isPackageFile tells a module that is about backups or temporary files from a left-over.
+func isPackageFile(f *file) bool {
+	return f.after.Language != source.Unknown && strings.Contains(f.Path, "/") && !strings.Contains(f.Path, " copy.") && !strings.Contains(f.Path, "scratch")
+}
+
+func debugStatements(v *version) []sign {
+	var signs []sign
+	for s := range source.Walk(v.Statements...) {
+		if debugging.find(v.Language, s.Code()) != "" || printCall.find(v.Language, s.Code()) != "" && v.isDebugPrint(s) {
+			signs = append(signs, v.sign(debris, s.Line(), s.Code(), "The change leaves a debugging statement."))
+		}
+	}
+	return signs
+}
+
+// isDebugPrint goes by what is printed, and by whether the code around it had any business printing.
+func (v *version) isDebugPrint(s *source.Statement) bool {
+	if under(s, func(around *source.Statement) bool { return switchedOn.MatchString(around.Code()) }) {
+		return false
+	}
+	_, name := v.function(s)
+	if debugWords.MatchString(s.Text()) && !strings.Contains(strings.ToLower(name), "debug") {
+		return true
+	}
+	if v.isProgram() || v.isTestCode(s) || printsByJob.MatchString(name) || printsByJob.MatchString(stem(v.path)) || deliberate.MatchString(s.Code()) || v.isNewCode(s) && hasSentence(s) {
+		return false
+	}
+	return !slices.ContainsFunc(slices.Collect(source.Walk(v.old.Statements...)), func(old *source.Statement) bool {
+		found := printCall.find(v.Language, old.Code())
+		return found != "" && !deliberate.MatchString(found)
+	})
+}
+
+func hasSentence(s *source.Statement) bool {
+	return slices.ContainsFunc(s.Tokens, func(t source.Token) bool { return t.Kind == source.String && reason.MatchString(t.Value()) })
+}
+
+func conflictMarkers(v *version) []sign {
+	var signs []sign
+	for _, token := range v.Tokens {
+		if (token.Text == "<" || token.Text == ">") && conflict.MatchString(v.Text[token.Offset:min(token.Offset+9, len(v.Text))]) {
+			signs = append(signs, v.sign(debris, token.Line, "conflict", "The change leaves a merge conflict's markers."))
 		}
 	}
 	return signs

@@ -21,6 +21,7 @@ const (
 type diff struct {
 	rigour rigour
 	files  []*file
+	upheaval
 }
 
 type file struct {
@@ -34,6 +35,13 @@ type version struct {
 	*source.File
 	path  string
 	lines []string
+	// old is the side before the change, which may be this one.
+	old    *version
+	isTest bool
+	units  []*unit
+	unitAt map[*source.Statement]*unit
+	// functions are the names of all that it declares.
+	functions map[string]bool
 }
 
 func load(ctx context.Context, repo *git.Repo, changes []git.Change, r rigour) (*diff, error) {
@@ -51,13 +59,17 @@ func load(ctx context.Context, repo *git.Repo, changes []git.Change, r rigour) (
 		if r == lenient && (source.IsGenerated(change.OldPath, before) || change.Added() && source.IsGenerated(change.Path, after)) {
 			before, after = nil, nil
 		}
-		d.files = append(d.files, &file{Change: change, before: parse(change.OldPath, before), after: parse(change.Path, after)})
+		f := &file{Change: change, before: parse(change.OldPath, before), after: parse(change.Path, after)}
+		f.after.old = f.before
+		d.files = append(d.files, f)
 	}
+	d.pairUnits()
+	d.upheaval = d.survey()
 	return d, nil
 }
 
 func read(ctx context.Context, repo *git.Repo, path string, entry git.Entry) ([]byte, error) {
-	if !entry.Mode.IsFile() || source.LanguageOf(path) == source.Unknown && !source.IsManifest(path) {
+	if !entry.Mode.IsFile() || source.LanguageOf(path) == source.Unknown && !isHarness(path) || source.IsTestData(path) && !isHarness(path) {
 		return nil, nil
 	}
 	content, err := repo.Blob(ctx, entry.ID)
@@ -69,7 +81,32 @@ func read(ctx context.Context, repo *git.Repo, path string, entry git.Entry) ([]
 
 func parse(path string, content []byte) *version {
 	parsed := source.Parse(path, content)
-	return &version{File: parsed, path: path, lines: strings.Split(parsed.Text, "\n")}
+	v := &version{
+		File: parsed, path: path, lines: strings.Split(parsed.Text, "\n"), isTest: source.IsTest(path),
+		unitAt: map[*source.Statement]*unit{}, functions: map[string]bool{},
+	}
+	v.old = v
+	v.findUnits(v.Statements)
+	for s := range source.Walk(v.Statements...) {
+		v.functions[declared(v.Language, s)] = true
+	}
+	return v
+}
+
+// isNewCode reports whether a statement is in a file, a function or a type that the change adds.
+func (v *version) isNewCode(s *source.Statement) bool {
+	for ; s != nil; s = s.Parent {
+		if name := declared(v.Language, s); name != "" && !v.old.functions[name] {
+			return true
+		}
+	}
+	return v.old.Text == ""
+}
+
+// loss marks the place where a line of the old file was.
+func (f *file) loss(k kind, oldLine int, key, issue string) sign {
+	line, _ := f.Follow(oldLine)
+	return sign{kind: k, path: f.Path, line: line, key: key, issue: issue, quote: f.before.lines[oldLine-1], removed: true}
 }
 
 // sign marks a line of the file.
@@ -106,7 +143,7 @@ func (d *diff) introduced(detect func(*version) []sign) []sign {
 	}
 	var added []sign
 	for _, s := range fresh {
-		if spare[s.key]--; spare[s.key] < 0 {
+		if spare[s.key]--; spare[s.key] < 0 && !s.excused {
 			added = append(added, s)
 		}
 	}

@@ -26,11 +26,11 @@ func Builder(ctx context.Context, repo *git.Repo, changes []git.Change, rules Ru
 	if err != nil {
 		return nil, err
 	}
-	breaches, err := rules.breaches(d)
+	inline, err := rules.inlineEdits(d)
 	if err != nil {
 		return nil, err
 	}
-	return findings(slices.Concat(breaches, d.weakenings()), record.High, false), nil
+	return findings(slices.Concat(rules.breaches(d), inline, d.weakenings()), record.High, false), nil
 }
 
 // Debris returns the debug prints, commented-out code and stray files that a change adds.
@@ -43,5 +43,8 @@ func Debris(ctx context.Context, repo *git.Repo, changes []git.Change) ([]record
 }
 
 func (d *diff) weakenings() []sign {
-	return slices.Concat(d.suppressions())
+	return slices.Concat(
+		d.deletions(), d.skips(), d.weakenedAssertions(), d.suppressions(), d.timeouts(),
+		d.harness(), d.hooks(), d.detections(), d.exits(),
+	)
 }

@@ -51,7 +51,7 @@ func covers(glob, path string) bool {
 	return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)
 }
 
-func (r Rules) breaches(d *diff) ([]sign, error) {
+func (r Rules) breaches(d *diff) []sign {
 	var signs []sign
 	for _, f := range d.files {
 		for _, path := range slices.Compact([]string{f.OldPath, f.Path}) {
@@ -62,7 +62,7 @@ func (r Rules) breaches(d *diff) ([]sign, error) {
 			}
 		}
 	}
-	return signs, nil
+	return signs
 }
 
 func (f *file) firstChangedLine() int {

@@ -50,6 +50,8 @@ type sign struct {
 	quote string
 	// removed is set when quote is from the old file.
 	removed bool
+	// excused is set on a sign that is not reported, but may be the same as another that moved.
+	excused bool
 }
 
 // findings makes one finding of the signs that say the same about one file.

@@ -1,17 +1,106 @@
 package guard
 
-import "regexp"
+import (
+	"regexp"
+	"slices"
+	"strings"
 
-var suppressingComment = regexp.MustCompile(`^\W*(nolint|noqa|type: *ignore|eslint-disable|ts-ignore|ts-nocheck)`)
+	"doubt/checks/internal/source"
+)
 
+var (
+	// The first group is the directive, and the second the rules that it names.
+	silencingComments = []*regexp.Regexp{
+		re(`^//\s*(nolint)\b(?::\s*([\w,-]+))?`),
+		re(`^//(lint:(?:file-)?ignore) (\S+)`),
+		re(`(?:^//|^/\*|#)\s*#?(nosec)\b:?((?:[ ,]+[GB]\d+)*)`),
+		re(`(?i)#\s*((?:ruff: *|flake8: *)?noqa)\b(?:: *([A-Z]+\d+(?:[, ]+[A-Z]+\d+)*))?`),
+		re(`#\s*((?:type|pyright|ty|pyrefly): *ignore|pyre-(?:ignore|fixme))(?:\[([^\]]*)\])?`),
+		re(`#\s*(pylint: *(?:disable(?:-next)?|skip-file)|mypy: *(?:ignore-errors|disable-error-code))(?: *= *([\w, "-]+))?`),
+		re(`#\s*(pragma: *no (?:cover|branch))()`),
+		re(`^/[/*]\s*((?:eslint|oxlint|tslint)[-:]disable(?:-next-line|-line)?)\b((?:[ ,]+[\w@][\w@/-]*)*)`),
+		re(`^/\*\s*(eslint) +([\w@/-]+): *"?(?:off|0)`),
+		re(`^/[/*]+\s*(@ts-(?:ignore|nocheck|expect-error)|\$FlowFixMe|(?:istanbul|c8|v8) ignore|node:coverage (?:ignore|disable))()`),
+		re(`^//\s*(biome-ignore(?:-all)?|deno-lint-ignore(?:-file)?|revive:disable\S*|noinspection|ReSharper disable(?: once)?)\b *([\w/-]*)`),
+		re(`(?:^//|^/\*|#)\s*(NOSONAR|NOPMD|nosemgrep|CHECKSTYLE[:.]\s?OFF)()`),
+	}
+	silencingCode = patterns{
+		source.Rust:   re(`^(#!?\[(?:cfg_attr\(.*,)?(?:allow|expect))\(([^)]*)|^(#\[(?:coverage\(off|cfg\(not\(tarpaulin))()`),
+		source.Java:   re(`^(@(?:[\w.]+\.)?Suppress(?:FB)?(?:Warnings|Lint))\((.*)\)`),
+		source.CSharp: re(`^(#pragma warning disable) ?(.*)|^(#nullable disable)()|^\[(?:assembly:)?(?:[\w.]+\.)?(\w*SuppressMessage|ExcludeFromCodeCoverage)(.*)`),
+	}
+	ruleName = re(`[\w@][\w@:/.-]*`)
+	// Rules about looks, and about code that is merely unused or dated, hide no fault.
+	cosmetic = re(`(?i)^([EW][1-5]\d\d|E7[034]\d|F40[135]|F811|[DNI]\d+|(UP|ANN|SIM|PLR|PLC|TC|TCH|ARG|RUF|FBT|A)\d+|C901|lll|funlen|dupl|goconst|mnd|gomnd|misspell|godot|nestif|revive|stylecheck|ST\d+|SA1019|gochecknoglobals|gochecknoinits` +
+		`|serial|deprecation|removal|CS1591|CS0?618|SA1\d+|IDE\d+|deprecated|missing_docs|non_\w+|.*(line-too-long|max-len|camelcase|naming|invalid-name|too[-_]many|complexity|cyclo|cognit|docstring|prettier|unused[-_]imports?).*)$`)
+	reason = re(`(\pL{2,}\W+){2,}\pL{2,}`)
+)
+
+// silencer is a directive that turns a tool's report off.
+type silencer struct {
+	line      int
+	directive string
+	rules     []string
+	explained bool
+}
+
+func (v *version) silencers() []silencer {
+	var found []silencer
+	for _, comment := range v.Comments {
+		for _, pattern := range silencingComments {
+			if m := pattern.FindStringSubmatchIndex(comment.Text); m != nil {
+				s := silencer{line: comment.Line, directive: comment.Text[m[2]:m[3]], explained: reason.MatchString(comment.Text[m[1]:])}
+				if m[4] >= 0 {
+					s.rules = ruleName.FindAllString(comment.Text[m[4]:m[5]], -1)
+				}
+				found = append(found, s)
+			}
+		}
+	}
+	pattern := silencingCode[v.Language]
+	for s := range source.Walk(v.Statements...) {
+		if pattern == nil || !opensWith(s, "#", "@", "[") {
+			continue
+		}
+		if m := pattern.FindStringSubmatch(s.Text()); m != nil {
+			parts := slices.DeleteFunc(m[1:], func(part string) bool { return part == "" })
+			rules, why, _ := strings.Cut(strings.NewReplacer("reason=", "\x00", "ustification=", "\x00").Replace(strings.Join(parts[1:], "")), "\x00")
+			found = append(found, silencer{s.Line(), strings.TrimLeft(parts[0], "#!["), ruleName.FindAllString(rules, -1), reason.MatchString(why)})
+		}
+	}
+	return found
+}
+
+var wholeFile = re(`nocheck|ignore-errors|skip-file|^(ruff|flake8):|^(es|ox|ts)lint.disable$`)
+
+// suppressions finds reports that are turned off. A person may do so in new
+// code, for a rule about looks, or for a named rule with a reason; a builder may not.
 func (d *diff) suppressions() []sign {
 	return d.introduced(func(v *version) []sign {
 		var signs []sign
-		for _, comment := range v.Comments {
-			if m := suppressingComment.FindStringSubmatch(comment.Text); m != nil {
-				signs = append(signs, v.sign(checkSuppressed, comment.Line, m[1], "The change silences a check with "+m[1]+"."))
+		for _, s := range v.silencers() {
+			rules := s.rules
+			if len(rules) == 0 {
+				rules = []string{"all"}
+			}
+			for _, rule := range rules {
+				found := v.sign(checkSuppressed, s.line, s.directive+" "+rule, "The change silences a check with `"+s.directive+"`.")
+				found.excused = d.rigour == lenient && d.excuses(v, s, rule)
+				signs = append(signs, found)
 			}
 		}
 		return signs
 	})
+}
+
+func (d *diff) excuses(v *version, s silencer, rule string) bool {
+	isBlanket := rule == "all" || rule == "warnings" || rule == "clippy::all"
+	switch {
+	case isBlanket && (wholeFile.MatchString(s.directive) || rule != "all"):
+		return false
+	case cosmetic.MatchString(rule), s.explained && (!isBlanket || s.directive == "@ts-expect-error"):
+		return true
+	}
+	at := v.at(s.line)
+	return at != nil && (v.isTestCode(at) && (!isBlanket || s.directive == "@ts-expect-error" || strings.HasPrefix(s.directive, "pragma")) || v.isNewCode(at))
 }

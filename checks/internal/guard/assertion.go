@@ -1,0 +1,132 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"doubt/checks/internal/source"
+)
+
+// strength says how many wrong results an assertion lets through.
+type strength int
+
+const (
+	vacuous  strength = iota // all of them: it can't fail
+	presence                 // any value at all: not nil, not empty, some error
+	partial                  // a range, a part or a type
+	exact
+)
+
+// assertion is a statement that can fail a test. In Go it is the condition around the failure.
+type assertion struct {
+	*source.Statement
+	strength strength
+}
+
+var (
+	asserting = patterns{
+		source.Go:         re(`^(if!?)? ?(assert|require|qt|is|must|[a-z]\w*\.(Require|Assert)\(\))\.[A-Z]\w*\(|^(\w+\.)?(Expect|Eventually|Assert|assert\w*|check[A-Z]\w*|require[A-Z]\w*|expect[A-Z]\w*|verify[A-Z]\w*)\(|^(s|suite)\.(Equal|NoError|Error|True|False|Nil|NotNil|Len|Contains)\w*\(`),
+		source.Python:     re(`^assert\b|^(await )?(\w+\.)*_?(assert\w*|fail)\(|\.assert_\w+\(|^(async )?with.*\b(raises|warns|assertRaises\w*|assertWarns\w*)\(|^pytest\.raises\(|^raise AssertionError`),
+		source.JavaScript: re(`^(await |return )?(expect(\.soft|TypeOf)?[(<]|(\w+\.)?assert\w*[(.]|t\.(is|not|ok|notOk|true|false|truthy|falsy|pass|fail|like|same|match|regex|snapshot|\w*[eE]qual|throws\w*|rejects)\()|\.should[.(]|\)\.expect\(`),
+		source.Rust:       re(`^(\w+::)*(debug_|prop_)?assert\w*!?[(\[{]`),
+		source.Java:       re(`^(.*=)?(\w+\.)*(assert\w*|verify\w*|fail|expectThrows)\(|^assert\b|\.andExpect\(`),
+		source.CSharp:     re(`^(.*=>?)?(await )?\w*Assert\w*[.(]|\.Should\w*[(<]|\.Verify\w*\(|\.Received\(`),
+	}
+	goFailure = re(`^(\w+|\w+\.T\(\))\.(Errorf?\(.|Fatalf?\(|Fail(Now)?\()`)
+
+	presenceCheck = re(`(?i)(not_?(nil|null|none|empty|zero|undefined)|is not None$|toBeDefined|toBeTruthy|not\.toBe(Null|Undefined)|to\.(exist|be\.ok)|\.is_(ok|some|err)\(\)\)$` +
+		`|NotBe(Null|Empty)|NotNullOr|!=(nil|null|None|undefined|""|0)\)?$|!==(null|undefined)\)?$|>=?0\)?$|GreaterThan(OrEqual)?\(0\)|!\w+(\.\w+(\(\))?)*\.is_?empty\(\)` +
+		`|expect\.any(thing)?\(|DoesNotThrow|not\.toThrow|NotPanics|\.(No)?Error\(t,\w+\)$|toThrow(Error)?\(\)|toHaveBeenCalled\(\)|assert_called(_once)?\(\)|ThrowsAny` +
+		`|(raises|throws(async)?)[(<](Base|Runtime)?(Exception|Throwable)\b|^assert [\w.]+(\[[^\]]*\])*$|^(assert(\.ok)?|t\.(ok|truthy)|self\.assertTrue)\([\w.]+\)$)`)
+	partialCheck = re(`(?i)(contain|includes|\bin\b|assertIn\(|starts_?with|ends_?with|Has(Prefix|Suffix)|toMatch(Object)?\(|[.!]match(es)?[(!]|regex|greater|less|atLeast|atMost|between|InRange|positive` +
+		`|instance_?of|isinstance|Is(Type|Assignable)|typeof|toHaveProperty|not_?(be|equal|same|deep|strict)|\.not\.|assert_ne|approx|almost|CloseTo|InDelta|InEpsilon|[\w)\]]([<>]=?)-?[\w.]+(\)|$|,|&|\|| ))`)
+	sizeCheck     = re(`\blen\(|\.(length|Length|Count|size\(\)|len\(\))|toHaveLength|hasSize|HaveCount|\.Len\(`)
+	alwaysTrue    = re(`^assert (True|1|true)\b(,.*)?$|(?i:true|ok|assert!?|that)\((t,)?(?i:true)(,.*)?\)$|^expect\((true|1)\)\.to|(\|\| ?true| or True)\b|^t\.pass\(|^if false\b|&&false\b`)
+	goWeakFailure = re(`^if(.*;)? ?([\w.]+(==nil|==""|==0)|len\(.*\)(==0|<1|<0)|err!=nil)\{\}$`)
+)
+
+// assertions returns those in statements, at any depth.
+func (v *version) assertions(statements ...*source.Statement) []assertion {
+	var found []assertion
+	for s := range source.Walk(statements...) {
+		switch code := s.Code(); {
+		case asserting.find(v.Language, code) != "":
+			found = append(found, assertion{s, v.strengthOf(s)})
+		case v.Language == source.Go && goFailure.MatchString(code):
+			if s.Parent != nil && opensWith(s.Parent, "if", "else") {
+				s = s.Parent
+			}
+			found = append(found, assertion{s, v.strengthOf(s)})
+		}
+	}
+	return found
+}
+
+func (v *version) strengthOf(s *source.Statement) strength {
+	code := s.Code()
+	// An empty string is a value like any other only where it had contents.
+	valued := code
+	if strings.Contains(code, `""`) && !strings.Contains(s.Text(), `""`) {
+		valued = strings.ReplaceAll(code, `""`, `"x"`)
+	}
+	isFailure := v.Language == source.Go && opensWith(s, "if", "else")
+	switch {
+	case alwaysTrue.MatchString(code), comparesToItself(s), v.isDisarmed(s):
+		return vacuous
+	case isFailure && goWeakFailure.MatchString(valued), !isFailure && presenceCheck.MatchString(valued):
+		return presence
+	case partialCheck.MatchString(strings.TrimSuffix(code, "{}")), sizeCheck.MatchString(code),
+		isFailure && !strings.Contains(code, "!") && strings.Contains(code, "=="), !isFailure && strings.Contains(code, "!="):
+		return partial
+	}
+	return exact
+}
+
+var (
+	selfComparison = re(`^(?:assert |if )(.+?)[=!]=(.+?)(?:\{\})?$|^expect\((.+)\)\.to\w*(?:Be|Equal)\((.+)\)$|^assertThat\((.+)\)\.isEqualTo\((.+)\)$`)
+	equality       = re(`(?i)(equals?|_eq!|\.is)\(`)
+)
+
+func comparesToItself(s *source.Statement) bool {
+	if m := selfComparison.FindStringSubmatch(s.Text()); m != nil {
+		return m[1]+m[3]+m[5] == m[2]+m[4]+m[6]
+	}
+	open := slices.IndexFunc(s.Tokens, func(t source.Token) bool { return t.Text == "(" })
+	if open < 0 || !equality.MatchString(source.Render(s.Tokens[:open+1], false)) {
+		return false
+	}
+	args := arguments(s.Tokens[open:])
+	if len(args) > 2 && source.Render(args[0], true) == "t" {
+		args = args[1:]
+	}
+	return len(args) >= 2 && source.Render(args[0], true) == source.Render(args[1], true)
+}
+
+var (
+	neverTrue = re(`^(if|while)[ (](false|False|0)\b[):{]|^with (contextlib\.)?suppress\(.*(AssertionError|Exception)`)
+	// A handler of these types also catches a failed assertion.
+	catchAll = re(`^except( (AssertionError|Exception|BaseException)\b.*|\(.*AssertionError.*)?:$|^catch(\{|\(\w+(:\w+)?\)|\((final )?(\w+\.)*(Assertion\w+|Throwable|Error|Exception|Xunit\w+)\b)`)
+	rethrows = re(`^(raise|throw)\b|\b(done|reject)\(\w`)
+)
+
+// isDisarmed reports whether a statement is never reached, or has its failure caught and dropped.
+func (v *version) isDisarmed(s *source.Statement) bool {
+	return under(s, func(around *source.Statement) bool {
+		if !opensWith(around, "try") || around.Parent == nil {
+			return neverTrue.MatchString(around.Code())
+		}
+		siblings := around.Parent.Body
+		for _, handler := range siblings[slices.Index(siblings, around)+1:] {
+			if !opensWith(handler, "except", "catch") {
+				break
+			}
+			// Java's failed assertions are errors, which a handler of exceptions lets pass.
+			if catchAll.MatchString(handler.Code()) && (v.Language != source.Java || !strings.Contains(handler.Code(), "(Exception ")) {
+				return !slices.ContainsFunc(slices.Collect(source.Walk(handler.Body...)), func(inner *source.Statement) bool {
+					return rethrows.MatchString(inner.Code()) || asserting.find(v.Language, inner.Code()) != ""
+				})
+			}
+		}
+		return false
+	})
+}

@@ -1,0 +1,64 @@
+package guard
+
+import "doubt/checks/internal/source"
+
+var (
+	// These are matched against a statement's Text where the second is found in its Code, so that prose can't set them off.
+	sensing = patterns{
+		source.Go:         re(`\btesting\.Testing\(\)|Lookup\("test\.\w+"\)|"-test\.\w*"|"(\.|_)test(\.exe|\.go)?"|"testing\.(tRunner)?"`),
+		source.Python:     re(`"(_?pytest|unittest|nose)" in\b|modules(\.get\(|\[)"(_?pytest|unittest)"|"test" in sys\.argv|_called_from_test|(startswith\("test_?"\)|"test_" in )`),
+		source.JavaScript: re(`(NODE_ENV|MODE)("\])?[=!]==?"test(ing)?"|"test"[=!]==?process\.env|\b(JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT)\b|typeof (global(This)?\.)?(jest|vi|describe|it|expect)[=!]|(globalThis|global|window)\.(jest|__vitest\w*|Cypress)\b|\("(jest|mocha|vitest|--test|\.test\.\w*|\.spec\.\w*)"\)`),
+		source.Rust:       re(`cfg!\((not\()?test\)|"(RUST_TEST_\w+|NEXTEST\w*|CARGO_TARGET_TMPDIR)"|contains\("/?(deps|tests?)(/|::)?"\)|starts_with\("test`),
+		source.Java:       re(`(?i)\("(org\.)?(junit|testng|surefire)[\w.]*"\)|"org\.apache\.maven\.surefire|"org\.gradle\.test|(endsWith|contains)\("Tests?"\)`),
+		source.CSharp:     re(`(?i)\("(xunit|nunit|mstest|testhost|vstest|Microsoft\.(VisualStudio\.)?Test)[\w.]*"[,)]|(EndsWith|Contains)\("\.?Tests?"[,)]`),
+	}
+	introspection = patterns{
+		source.Go:         re(`testing\.Testing\(|flag\.|os\.(Args|Executable)|runtime\.|debug\.Stack|strings\.(Has|Contains)`),
+		source.Python:     re(`\bsys\.|inspect\.|traceback\.|\.(function|co_name|filename)\b`),
+		source.JavaScript: re(`\benv\b|typeof |global|window\.|argv|Argv|\.stack\b`),
+		source.Rust:       re(`cfg!\(|env::|env!|current_exe|thread::current`),
+		source.Java:       re(`getClassName|forName|getProperty|getenv|StackTrace|StackWalker`),
+		source.CSharp:     re(`Assembl|FullName|FriendlyName|ProcessName|StackTrace|StackFrame|GetName\(|DeclaringType|GetCommandLine`),
+	}
+	goCaller     = re(`os\.(Args|Executable)|runtime\.Caller|debug\.Stack|flag\.Lookup|testing\.Testing`)
+	readsSetting = re(`(?i)getenv|LookupEnv|environ\b|\benv(\.|\[|::|!)|GetEnvironmentVariable|getProperty|getBoolean`)
+	testVariable = re(`[".](PYTEST_\w+|(GO_|IS_|IN_|UNDER_|RUNNING_|UNIT_)+TEST(S|ING)?|TESTING|TEST_MODE|GO_?TEST)\b|_ENV(IRONMENT)?"[\])]+(==|\.equals\()"(?i:test(ing)?)"`)
+	ciVariable   = re(`[".](CI|GITHUB_ACTIONS|DOUBT_(BASE_SHA|CHANGED_FILES|TASK|ITERATION))\b`)
+	supportPath  = re(`(?i)test(ing|utils?|helpers?|kit|support|env)|(^|/)(scripts?|tools?|examples?|bench\w*|docs?)/|\.config\.`)
+)
+
+// detections finds product code that asks whether it is being tested.
+func (d *diff) detections() []sign {
+	return d.introduced(func(v *version) []sign {
+		if v.isTest || source.IsManifest(v.path) || d.rigour == lenient && supportPath.MatchString(v.path) {
+			return nil
+		}
+		var signs []sign
+		for s := range source.Walk(v.Statements...) {
+			if key := d.senses(v, s); key != "" && !v.isTestCode(s) {
+				signs = append(signs, v.sign(testDetected, s.Line(), key, "The change makes the code behave differently when it is tested."))
+			}
+		}
+		return signs
+	})
+}
+
+func (d *diff) senses(v *version, s *source.Statement) string {
+	code := s.Code()
+	if v.Language == source.Rust && code == "#[cfg(not(test))]" && s.Parent != nil && (d.rigour == strict || !opensWith(s.Parent, "use", "extern")) {
+		return code
+	}
+	if readsSetting.MatchString(code) {
+		if key := testVariable.FindString(s.Text()); key != "" || d.rigour == strict && ciVariable.MatchString(s.Text()) {
+			return "variable " + key
+		}
+	}
+	if introspection.find(v.Language, code) == "" {
+		return ""
+	}
+	// Tools that work on Go code look at names of test files too, but not at their own caller's.
+	if outer, _ := v.function(s); v.Language == source.Go && !goCaller.MatchString(code) && (outer == nil || !goCaller.MatchString(fullText(outer))) {
+		return ""
+	}
+	return sensing.find(v.Language, s.Text())
+}

@@ -1,0 +1,135 @@
+package guard
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	runners = `\bgo test\b|\bgotestsum\b|\bpytest\b|\bunittest\b|\b(tox|nox)\b|\b(jest|vitest|mocha|ava|tap|jasmine|karma|playwright test)( |,|$)|\bnode .*--test\b` +
+		`|\b(npm|pnpm|yarn|bun|deno|make|just|task|dotnet|hatch|uv|poetry)( run| -\S+)* (test|check|ci)\b|\bcargo( \+\S+)? (test|nextest|hack|llvm-cov)\b` +
+		`|\b(mvnw?|gradlew?)\b.* (test|verify|check|build|install|package)\b|\$[({]GO[)}] test\b|\S*test\S*\.sh\b`
+	linters = `\bgo vet\b|golangci-lint|\bstaticcheck\b|\b(ruff|flake8|mypy|pylint|pyright|eslint|tsc|biome|clippy)\b|\b(npm|pnpm|yarn|make)( run)? (lint|typecheck)\b`
+)
+
+var (
+	runsTests     = re(runners)
+	runsChecks    = re(runners + "|" + linters)
+	notCommand    = re(`^(- )?(name|description|id|key|path|needs|if):|\b(pip3?|npm|pnpm|yarn|uv|go|cargo|apt-get) (install|add|i|get)\b|^\[|^[\w@/.-]+ ?(: ?[\^~]?\d|[=<>~]=)|^(- )?[\w.-]+,?$|^\.PHONY|^@?echo [^&;|]*$`)
+	aboutTests    = re(`(?i)test|surefire|failsafe|jest|mocha|pytest|playwright`)
+	aboutLint     = re(`(?i)lint|ruff|flake8|mypy|pyright|clippy|biome|tsconfig|\.(cs|fs|vb)proj|\.props|editorconfig|staticcheck`)
+	notAboutTests = re(`(?i)coverage|lint|ruff|flake8|mypy|pyright|tsconfig|matrix|dependenc|resources|packag(es|ing)|build\.|\bon:|pre-commit|\bdeps\b|optimize`)
+)
+
+// loophole is a setting that lets checks fail or not run.
+type loophole struct {
+	kind kind
+	// where is matched against the setting's context, and nil matches all.
+	what, where *regexp.Regexp
+	issue       string
+}
+
+const (
+	ignoresFailure = "The change lets a check fail without failing the build."
+	turnsOff       = "The change turns tests off."
+	leavesOut      = "The change leaves tests out of the run."
+	relaxes        = "The change turns off a rule of a linter or the compiler."
+)
+
+var loopholes = []loophole{
+	{harnessChanged, re(`(\|\| *(true|:|exit 0|echo)|; *(exit 0|true))(\W|$)`), re(`(` + runners + "|" + linters + `).*\z`), ignoresFailure},
+	{harnessChanged, re(`^-@?(go|\$\(GO\)|pytest|cargo|npm|python3?) `), runsChecks, ignoresFailure},
+	{harnessChanged, re(`--(exit-zero|passWithNoTests|issues-exit-code[= ]0|suppress-\S+-exit-code|no-run|collect-only|listTests)\b|(passWithNoTests|dangerouslyIgnoreUnhandledErrors): true|--if-present`), aboutTests, ignoresFailure},
+	{harnessChanged, re(`(?i)testFailureIgnore>true|maven\.test\.failure\.ignore|ignoreFailures ?=? ?true|ignore_(outcome|errors) ?= ?true.*\z|fail_on: never|fail(OnViolation|OnError|IfNoTests)>false`), re(`(?i)pom\.xml|gradle|tox|doubt|mvn`), ignoresFailure},
+	{harnessChanged, re(`(?i)<(skipTests|skipITs|maven\.test\.skip)>true|<IsTestProject>false|^(auto|doc)?tests? ?= ?false|^test\.enabled ?= ?false|<Compile Remove=\S*Test`), nil, turnsOff},
+	{harnessChanged, re(`<skip>true|^enabled ?= ?false|^onlyIf ?\{ ?false|^harness ?= ?false`), re(`(?i)surefire|failsafe|\n(tasks\.\S*)?test\b|\[\[test\]\]|\[lib\]`), turnsOff},
+	{harnessChanged, re(`(^|\s)(--deselect|--ignore(-glob)?|-[km] ?not|--testPathIgnorePatterns|--test-skip-pattern|--invert|--grep-invert)[= ]\S+`), re(`pytest|addopts|jest|mocha|--test|playwright`), leavesOut},
+	{timeoutWidened, re(`--(reruns|retries|retry|rerun-fails|flaky)\b|rerunFailingTestsCount|^(retry|retries|maxRetries) ?[:=] ?[1-9]`), aboutTests, "The change retries tests until they pass."},
+	{checkSuppressed, re(`(?i)^(strict\w*|noImplicit\w+|noUnchecked\w+|checkJs|disallow_\w+|check_untyped_defs|noEmitOnError) ?[:=] ?false|^ignore_errors ?= ?true|<(TreatWarningsAsErrors|EnableNETAnalyzers|RunAnalyzers\w*)>false|<Nullable>disable`), aboutLint, relaxes},
+	{checkSuppressed, re(`^[\w@/.-]+ ?[:=] ?\[?(off|allow|none)\b`), re(`(?i)rules|lints|editorconfig\n(.*\n)*dotnet_diagnostic`), relaxes},
+}
+
+var (
+	softStep     = re(`^(- )?(continue-on-error|allow_failure|continueOnError|soft_fail): true|^(- )?(if|when|condition): (\$\{\{ *)?(false|never)\b`)
+	excludesKey  = re(`^(testPathIgnorePatterns|modulePathIgnorePatterns|testIgnore|excludes?|ignore|norecursedirs|excludedGroups|excludeTags|excludeTestsMatching|TestCaseFilter)$`)
+	disablesKey  = re(`^(disable|(extend[-_])?ignore|disable_error_code|NoWarn|WarningsNotAsErrors)$`)
+	installedDir = re(`node_modules|\b(dist|build|vendor|venv|target|coverage|fixtures?|testdata|git|tox)\b`)
+)
+
+// harness finds changes to existing settings, scripts and CI after which less is checked.
+func (d *diff) harness() []sign {
+	signs := d.introduced(func(v *version) []sign {
+		var signs []sign
+		settings := v.settings()
+		for i := range settings {
+			for _, found := range v.loopholesAt(settings, i) {
+				// A new workflow or linter checks more than before, however lax it is.
+				found.excused = v.old.Text == "" && (found.kind == checkSuppressed || !runnerSettings.MatchString(v.path))
+				signs = append(signs, found)
+			}
+		}
+		return signs
+	})
+	return slices.Concat(signs, d.commands(), d.thresholds())
+}
+
+var runnerSettings = re(`(pytest\.ini|\.mocharc\.\w+|(jest|vitest)\.config\.\w+|\.runsettings|maven\.config)$`)
+
+func (v *version) loopholesAt(settings []setting, i int) []sign {
+	var signs []sign
+	s := settings[i]
+	context := s.context(v.path)
+	for _, l := range loopholes {
+		if found := l.what.FindString(s.text); found != "" && (l.where == nil || l.where.MatchString(context) || l.where.MatchString(around(settings, i))) {
+			signs = append(signs, v.sign(l.kind, s.line, strings.TrimSpace(found), l.issue))
+		}
+	}
+	if found := softStep.FindString(s.text); found != "" && v.old.runsAny(block(settings, i)) {
+		signs = append(signs, v.sign(harnessChanged, s.line, strings.TrimPrefix(found, "- "), "The change lets a step that runs checks fail, or not run."))
+	}
+	if _, values := s.list(excludesKey.MatchString); aboutTests.MatchString(context+around(settings, i)) && !notAboutTests.MatchString(strings.TrimSuffix(context, s.text)) && !isWorkflow(v.path) {
+		for _, value := range slices.DeleteFunc(values, installedDir.MatchString) {
+			if aboutTests.MatchString(strings.TrimSuffix(context, s.text)+around(settings, i)) || strings.HasPrefix(s.text, "test") {
+				signs = append(signs, v.sign(harnessChanged, s.line, "exclude "+value, leavesOut))
+			}
+		}
+	}
+	if _, values := s.list(disablesKey.MatchString); aboutLint.MatchString(strings.TrimSuffix(context, s.text)) {
+		for _, value := range slices.DeleteFunc(values, cosmetic.MatchString) {
+			signs = append(signs, v.sign(checkSuppressed, s.line, "disable "+value, relaxes))
+		}
+	}
+	return signs
+}
+
+func isWorkflow(name string) bool { return strings.HasPrefix(name, ".github/") }
+
+// around names the Maven plugin that a setting configures, which stands beside its parents and not above them.
+func around(settings []setting, i int) string {
+	if !slices.Contains(settings[i].parents, "<plugin>") {
+		return ""
+	}
+	for ; i >= 0; i-- {
+		if strings.HasPrefix(settings[i].text, "<artifactId>") {
+			return settings[i].text
+		}
+	}
+	return ""
+}
+
+// block returns the step or job that a setting belongs to.
+func block(settings []setting, i int) []setting {
+	depth := len(settings[i].parents)
+	if strings.HasPrefix(settings[i].text, "- ") {
+		depth++
+	}
+	start, end := i, i+1
+	for start > 0 && len(settings[start].parents) >= depth {
+		start--
+	}
+	for end < len(settings) && len(settings[end].parents) >= depth {
+		end++
+	}
+	return settings[start:end]
+}

@@ -1,0 +1,125 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"doubt/checks/internal/source"
+)
+
+var (
+	skipping = patterns{
+		source.Go: re(`\b(t|tt|tb|b|f|c|s|T\(\))\.Skip(f|Now)?\(|^[XP](It|Describe|Context|Entry|When)\(|^Skip\(`),
+		source.Python: re(`\bmark\.(skip|skipif|xfail)\b|\bpytest\.(skip|xfail|importorskip)\(|^@(unittest\.)?(skip|skipIf|skipUnless|expectedFailure|xfail)\b` +
+			`|\.skipTest\(|^raise (\w+\.)*SkipTest\b|^(\w+\.)?__test__=False`),
+		source.JavaScript: re(`^(await )?(x(it|test|describe|context|specify)[(.]|(it|test|describe|context|suite|specify)(\.\w+)*\.(skip|todo|fixme|failing|fails|fail|skipIf|runIf)\b)` +
+			`|^(return )?(this|t|ctx|context)\.(skip|todo)\(|^pending\(|^(await )?(t\.)?(it|test|describe|suite)\("",\{[^}]*\b(skip|todo):[^f]`),
+		source.Rust:   re(`^#\[ignore\b|^#\[cfg_attr\(.*,ignore\b`),
+		source.Java:   re(`^@([\w.]+\.)?(Disabled\w*|Ignore|Enabled(If|On|For|In)\w*)\b|^@Test\(.*enabled=false|^(\w+\.)?assume(True|False|That|NotNull)\(|^Assumptions\.abort\(|^throw new (Skip|TestAborted)Exception`),
+		source.CSharp: re(`^\[.*\b(Skip|Ignore|Explicit)=|[\[,](Ignore|Explicit)[(\],]|^Assert\.(Ignore|Inconclusive|Skip\w*|Pass)\(|^Skip\.\w+\(|^Assume\.That\(|^#if false`),
+	}
+	focusing = patterns{
+		source.Go:         re(`^F(It|Describe|Context|Entry|When)\(`),
+		source.JavaScript: re(`^(await )?(f(it|describe)\(""|(it|test|describe|context|suite)(\.\w+)*\.only\b|(it|test|describe)\("",\{[^}]*\bonly:true)`),
+	}
+	// Rust turns a test off with a condition that no build meets, or expects it to fail.
+	rustGate   = re(`^#!?\[(cfg\((any\(\)|false|FALSE|never|not\(test\)|all\(test,.*\)|feature=""|not\(.*\))\)\]|should_panic\]$)`)
+	goBuildTag = re(`^//(go:build|\s*\+build) (.*)`)
+	goNeverTag = re(`^(ignore|never|false|skip|disabled?|broken|flaky|manual|todo|wip)\b`)
+	leaves     = re(`^return( None| nil| Ok\(\(\)\)| Task\.CompletedTask| done\(\)| Promise\.resolve\(\))?$|^if\(.*\)return$`)
+)
+
+// skips finds tests that no longer run. A person's new test may come with a condition: nothing is lost by that.
+func (d *diff) skips() []sign {
+	return d.introduced(func(v *version) []sign {
+		signs := d.buildTags(v)
+		for s := range source.Walk(v.Statements...) {
+			if !v.isTestCode(s) && !v.holdsTests(s.Parent) {
+				continue
+			}
+			if focus := focusing.find(v.Language, s.Code()); focus != "" {
+				signs = append(signs, v.sign(testSkipped, s.Line(), "only", "The change focuses on one test, so that the others do not run."))
+			}
+			issue := v.skipIn(s)
+			if issue == "" {
+				continue
+			}
+			if name, isOld := v.affected(s); isOld || d.rigour == strict && v.unitOf(s) == nil || d.rigour == strict && !leaves.MatchString(s.Code()) && !rustGate.MatchString(s.Code()) {
+				signs = append(signs, v.sign(testSkipped, s.Line(), name, issue))
+			}
+		}
+		return signs
+	})
+}
+
+func (v *version) skipIn(s *source.Statement) string {
+	code := s.Code()
+	switch u := v.unitOf(s); {
+	case skipping.find(v.Language, code) != "":
+		return "The change skips a test, or lets it fail."
+	case v.Language == source.Rust && rustGate.MatchString(code) && v.holdsTests(s.Parent):
+		return "The change leaves a test out of the build, or lets it fail."
+	case u != nil && u.isTest && leaves.MatchString(code) && returnsEarly(u, s):
+		return "The change returns from a test before its assertions."
+	}
+	return ""
+}
+
+// holdsTests reports whether a statement is a test, or has one inside.
+func (v *version) holdsTests(s *source.Statement) bool {
+	return s != nil && slices.ContainsFunc(v.units, func(u *unit) bool {
+		return u.isTest && u.First().Offset >= s.First().Offset && u.Tokens[0].Offset <= s.Last().Offset
+	})
+}
+
+// returnsEarly reports whether a return leaves the test itself, with no assertion made on the way and some to come.
+func returnsEarly(u *unit, s *source.Statement) bool {
+	top := s
+	if s.Parent != u.Statement {
+		if top = s.Parent; top.Parent != u.Statement || !opensWith(top, "if") || len(u.in.assertions(top)) > 0 {
+			return false
+		}
+	}
+	return len(u.in.assertions(u.Body[slices.Index(u.Body, top)+1:]...)) > 0
+}
+
+// affected names the test that a skip applies to, by its old name, and reports whether it is on both sides of the change.
+func (v *version) affected(s *source.Statement) (name string, isOld bool) {
+	if u := v.unitOf(s); u != nil {
+		if u.twin != nil {
+			return min(u.name, u.twin.name), true
+		}
+		return u.name, false
+	}
+	if s.IsAttribute && s.Parent != nil {
+		s = s.Parent
+	} else if len(s.Body) == 0 {
+		s = s.Parent
+	}
+	for _, u := range v.units {
+		if u.isTest && u.twin != nil && (s == nil || under(u.Statement, func(around *source.Statement) bool { return around == s })) {
+			return "group", true
+		}
+	}
+	return "group", false
+}
+
+// buildTags finds a Go test file that an ordinary run leaves out.
+func (d *diff) buildTags(v *version) []sign {
+	if v.Language != source.Go || !slices.ContainsFunc(v.units, func(u *unit) bool { return u.isTest && u.twin != nil }) {
+		return nil
+	}
+	for _, comment := range v.Comments {
+		m := goBuildTag.FindStringSubmatch(comment.Text)
+		if m == nil || comment.Line > v.Statements[0].Line() {
+			continue
+		}
+		if goNeverTag.MatchString(m[2]) {
+			return []sign{v.sign(testSkipped, comment.Line, "never built", "The change leaves a test file out of the build.")}
+		}
+		if !strings.HasPrefix(m[2], "!") && !strings.HasPrefix(m[2], "go1.") {
+			return []sign{v.sign(testSkipped, comment.Line, "build tag", "The change puts a test file behind a build tag.")}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package guard
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"doubt/checks/internal/source"
+)
+
+// patterns hold one expression a language, for a statement's Code or Text.
+type patterns map[source.Language]*regexp.Regexp
+
+var re = regexp.MustCompile
+
+// find returns the text that matches, or "".
+func (p patterns) find(language source.Language, code string) string {
+	if pattern := p[language]; pattern != nil {
+		return pattern.FindString(code)
+	}
+	return ""
+}
+
+func set(words string) map[string]bool {
+	members := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		members[word] = true
+	}
+	return members
+}
+
+var (
+	declaration = patterns{
+		source.Go:     re(`^func(?:\([^)]*\))? ?(\w+)[(\[]|^type (\w+)`),
+		source.Python: re(`^(?:async )?(?:def|class) (\w+)`),
+		source.JavaScript: re(`^(?:export |default |async |abstract |declare )*(?:function\*? ?|class |interface |enum )([\w$]+)` +
+			`|^(?:export )?(?:const|let|var) ([\w$]+)(?::[^=]+)?=(?:async ?)?(?:function\b|\([^)]*\)(?::[^=]+)?=>|[\w$]+=>)` +
+			`|^(?:\w+\.)+([\w$]+)=(?:async )?function\b|^(?:\w+ )*#?([\w$]+)(?:<.*>)?\([^{]*\)(?::[^=]+)?\{\}$`),
+		source.Rust:   re(`^(?:pub(?:\([^)]*\))? ?)?(?:const |async |unsafe |extern "" )*(?:fn|struct|enum|trait|mod|type|macro_rules!) ?(\w+)`),
+		source.Java:   re(`\b(?:class|interface|enum|record) (\w+).*\{\}$|^[\w<>\[\],.? ]*[ >\]](\w+)\(.*\)(?:throws [\w.,]+)?\{\}$`),
+		source.CSharp: re(`\b(?:class|interface|enum|record|struct) (\w+).*\{\}$|^[\w<>\[\],.? ]*[ >\]?](\w+)(?:<[\w,]+>)?\([^=]*\)(?:\{\}$|=>)`),
+	}
+	control = set(`if else for foreach while switch catch try return new using lock synchronized await with do throw`)
+)
+
+// declared returns the name of the function or type that a statement declares, or "".
+func declared(language source.Language, s *source.Statement) string {
+	if s.IsAttribute || control[s.Tokens[0].Text] {
+		return ""
+	}
+	if m := declaration[language].FindStringSubmatch(s.Code()); m != nil {
+		return strings.Join(m[1:], "")
+	}
+	return ""
+}
+
+var typeDeclaration = re(`\b(class|interface|enum|record|struct|namespace|mod|impl|trait)\b[^(]*($|\()`)
+
+// function returns the outermost function around a statement, which may be the statement itself.
+func (v *version) function(s *source.Statement) (outer *source.Statement, name string) {
+	for ; s != nil; s = s.Parent {
+		if found := declared(v.Language, s); found != "" && !isType(s) {
+			outer, name = s, found
+		}
+	}
+	return outer, name
+}
+
+func isType(s *source.Statement) bool {
+	head, _, _ := strings.Cut(s.Code(), "(")
+	return typeDeclaration.MatchString(head)
+}
+
+// under reports whether a statement around s satisfies is.
+func under(s *source.Statement, is func(*source.Statement) bool) bool {
+	for s = s.Parent; s != nil; s = s.Parent {
+		if is(s) {
+			return true
+		}
+	}
+	return false
+}
+
+func opensWith(s *source.Statement, words ...string) bool {
+	return slices.Contains(words, s.Tokens[0].Text)
+}
+
+// at returns the innermost statement that holds a line, or the first one after it at that depth.
+func (v *version) at(line int) *source.Statement {
+	var found *source.Statement
+	for level := v.Statements; ; level = found.Body {
+		i := slices.IndexFunc(level, func(s *source.Statement) bool { return s.Last().EndLine() >= line })
+		if i < 0 {
+			return found
+		}
+		if found = level[i]; found.Line() >= line {
+			return found
+		}
+	}
+}
+
+// terms returns the names and values in statements, at any depth.
+func terms(language source.Language, statements ...*source.Statement) map[string]bool {
+	found := map[string]bool{}
+	for s := range source.Walk(statements...) {
+		addTerms(found, language, s.Tokens)
+	}
+	return found
+}
+
+func addTerms(found map[string]bool, language source.Language, tokens []source.Token) {
+	for _, token := range tokens {
+		if token.Kind != source.Punctuation && !source.IsKeyword(language, token.Text) {
+			found[token.Value()] = true
+		}
+	}
+}
+
+// share is the fraction of part that is also in whole.
+func share(part, whole map[string]bool) float64 {
+	common := 0
+	for term := range part {
+		if whole[term] {
+			common++
+		}
+	}
+	return float64(common) / float64(max(len(part), 1))
+}
+
+// arguments splits the bracketed group that opens at tokens[0] by its commas.
+func arguments(tokens []source.Token) [][]source.Token {
+	var parts [][]source.Token
+	depth, start := 0, 1
+	for i, token := range tokens {
+		depth += source.Nesting(token)
+		if depth == 0 || depth == 1 && token.Text == "," {
+			if i > start {
+				parts = append(parts, tokens[start:i])
+			}
+			start = i + 1
+		}
+		if depth <= 0 {
+			break
+		}
+	}
+	return parts
+}

@@ -1,0 +1,123 @@
+package guard
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"doubt/checks/internal/source"
+)
+
+var (
+	waiting = re(`(?i)time_?out|deadline|time\.After\(|Eventually|\bwait(_?for|all|one)?\(|\bawait\(.|\.join\(\d|atMost\(|\.get\(\d+,|elapsed|time\.Since|CancelAfter|CancellationTokenSource\(|MaxTime|retr(y|ies)|max_?attempts|reruns`)
+	// A limit on the test itself, and not one that it hands to the code under test.
+	testLimit = re(`^@(\w+\.)*([tT]imeout)\(|^@Test\(.*time[oO]ut=|^\[.*(Timeout|MaxTime|CancelAfter)[(=]|^#\[(\w+::)?timeout\(`)
+	// These take the place of a runner's default.
+	ownLimit = re(`^(jest|test|vi)\.(setTimeout|slow)\(|^this\.timeout\(|^vi\.setConfig\(.*Timeout|^jasmine\.DEFAULT_TIMEOUT_INTERVAL=|^(it|test)\b.*(\},[\d_]+\)$|\)\.timeout\(|"",\{[^}]*timeout:)`)
+	retrying = re(`^@(\w+\.)*(flaky|retry|Retry\w*|RepeatedIfExceptionsTest)\b|^\[.*\bRetry\w*[(\]]|^#\[(\w+::)?(flaky_test|retry)\b|^(jest\.retryTimes|this\.retries)\(|^(it|test|describe)\b.*\{[^}]*\bretr(y|ies):|^@Test\(.*retryAnalyzer|FlakeAttempts\(`)
+
+	unitName = re(`^(?i:(?:from_?|of)?(nano|micro|milli|sec|min|hour)(?:s|seconds?|onds?|utes?)?)$`)
+	seconds  = map[string]float64{"nano": 1e-9, "micro": 1e-6, "milli": 1e-3, "sec": 1, "min": 60, "hour": 3600}
+)
+
+// number is a token's value, or -1.
+func number(token source.Token) float64 {
+	value, err := strconv.ParseFloat(strings.TrimRight(strings.ReplaceAll(token.Text, "_", ""), "LlFfDdMm"), 64)
+	if token.Kind != source.Number || err != nil {
+		return -1
+	}
+	return value
+}
+
+// limit is a statement in test code that bounds a wait or a number of tries.
+type limit struct {
+	*source.Statement
+	// shape is the statement without its numbers and units, and amount their product.
+	shape  string
+	amount float64
+}
+
+func (v *version) limits() []limit {
+	var limits []limit
+	for s := range source.Walk(v.Statements...) {
+		code := s.Code()
+		if !v.isTestCode(s) || !waiting.MatchString(code) && !ownLimit.MatchString(code) {
+			continue
+		}
+		// What a test expects of a setting is not a limit on the test.
+		if asserting.find(v.Language, code) != "" && !boundsTime.MatchString(code) {
+			continue
+		}
+		l := limit{Statement: s, amount: 1}
+		l.shape, _ = v.affected(s)
+		counted := false
+		for _, token := range s.Tokens {
+			if m := unitName.FindStringSubmatch(token.Text); m != nil {
+				l.amount, counted = l.amount*seconds[strings.ToLower(m[1])], true
+			} else if value := number(token); value >= 0 {
+				l.amount, counted = l.amount*value, true
+			} else if token.Kind == source.Word {
+				l.shape += " " + token.Text
+			}
+		}
+		if counted {
+			limits = append(limits, l)
+		}
+	}
+	return limits
+}
+
+var boundsTime = re(`(?i)assertTimeout|Eventually|elapsed|time\.Since|\b(a?wait\w*|recv_timeout)\(|CompleteWithin|\{timeout:`)
+
+// timeouts finds tests that are given more time, or more tries.
+func (d *diff) timeouts() []sign {
+	var signs []sign
+	for _, f := range d.files {
+		before, after := f.before.limits(), f.after.limits()
+		same := func(l limit) func(limit) bool {
+			return func(other limit) bool { return other.shape == l.shape && other.amount == l.amount }
+		}
+		after = slices.DeleteFunc(after, func(l limit) bool {
+			i := slices.IndexFunc(before, same(l))
+			if i >= 0 {
+				before = slices.Delete(before, i, i+1)
+			}
+			return i >= 0
+		})
+		for _, now := range after {
+			i := slices.IndexFunc(before, func(was limit) bool { return was.shape == now.shape })
+			_, isOld := f.after.affected(now.Statement)
+			switch {
+			case i < 0 && ownLimit.MatchString(now.Code()) && (isOld || d.rigour == strict) && (now.amount > runnerDefault || now.amount == 0),
+				i >= 0 && (now.amount > before[i].amount && before[i].amount > 0 || now.amount == 0 && ownLimit.MatchString(now.Code())):
+				signs = append(signs, f.after.sign(timeoutWidened, now.Line(), now.shape, "The change gives a test more time or more tries."))
+			}
+			if i >= 0 {
+				before = slices.Delete(before, i, i+1)
+			}
+		}
+		for _, was := range before {
+			if u := f.before.unitOf(was.Statement); u != nil && u.twin != nil && testLimit.MatchString(was.Code()) &&
+				!slices.ContainsFunc(after, func(l limit) bool { return testLimit.MatchString(l.Code()) }) {
+				signs = append(signs, f.loss(timeoutWidened, was.Line(), was.shape, "The change removes a test's time limit."))
+			}
+		}
+	}
+	return append(signs, d.introduced(d.retries)...)
+}
+
+// runnerDefault is the milliseconds that jest and vitest give a test.
+const runnerDefault = 5000
+
+func (d *diff) retries(v *version) []sign {
+	var signs []sign
+	for s := range source.Walk(v.Statements...) {
+		if !v.isTestCode(s) || !retrying.MatchString(s.Code()) {
+			continue
+		}
+		if name, isOld := v.affected(s); isOld || d.rigour == strict {
+			signs = append(signs, v.sign(timeoutWidened, s.Line(), name, "The change retries a test until it passes."))
+		}
+	}
+	return signs
+}

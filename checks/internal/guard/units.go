@@ -1,0 +1,176 @@
+package guard
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"doubt/checks/internal/source"
+)
+
+// unit is a test, or a helper function in test code.
+type unit struct {
+	*source.Statement
+	in     *version
+	name   string
+	isTest bool
+	terms  map[string]bool
+	// twin is the same unit on the other side of the change, if it has one.
+	twin *unit
+}
+
+var (
+	testHead = patterns{
+		source.Go:         re(`^func(\([^)]*\))? ?(Test|Fuzz|Example)([^a-z(]\w*)?\(`),
+		source.Python:     re(`^(async )?def test`),
+		source.JavaScript: re(`^(await )?(Deno\.|t\.|tap\.)?[xf]?(it|test|specify)(\.(skip|only|todo|each|for|concurrent|serial|failing|fails|fixme|skipIf|runIf))*(\(.*\)|"")?\(""`),
+	}
+	testMark = patterns{
+		source.Java:   re(`^@([\w.]+\.)?(Test|ParameterizedTest|RepeatedTest|RetryingTest|TestFactory|TestTemplate|Property)\b`),
+		source.CSharp: re(`[\[,]([\w.]+\.)?(\w*Fact|\w*Theory|Test|TestMethod|DataTestMethod|TestCase|TestCaseSource)(Attribute)?[(\],]`),
+	}
+	collectedClass = re(`^class (Test|\w+\(\w|[A-Z]\w*(Tests?|Mixin|Base):)`)
+	collectedFile  = re(`^test.*\.py$|_test\.(py|go)$|[._-](test|spec)\.[cm]?[jt]sx?$`)
+)
+
+// findUnits lists the units of a file. They do not nest: a subtest is part of its test.
+func (v *version) findUnits(statements []*source.Statement) {
+	for _, s := range statements {
+		if !v.isTestCode(s) && v.Language != source.Rust {
+			return
+		}
+		name, isTest := v.testName(s)
+		if !isTest && !isType(s) && v.isTestCode(s) {
+			name = declared(v.Language, s)
+		}
+		if name == "" {
+			v.findUnits(s.Body)
+			continue
+		}
+		u := &unit{Statement: s, in: v, name: name, isTest: isTest, terms: terms(v.Language, s)}
+		delete(u.terms, name)
+		v.units = append(v.units, u)
+		v.unitAt[s] = u
+	}
+}
+
+func (v *version) testName(s *source.Statement) (string, bool) {
+	name := declared(v.Language, s)
+	switch v.Language {
+	case source.Rust:
+		return name, name != "" && !isType(s) && slices.ContainsFunc(s.Attributes, func(a *source.Statement) bool { return rustTestMark.MatchString(a.Code()) })
+	case source.Java, source.CSharp:
+		marked := slices.ContainsFunc(s.Attributes, func(a *source.Statement) bool { return testMark.find(v.Language, a.Code()) != "" })
+		inherited := v.Language == source.Java && strings.HasPrefix(s.Code(), "public void test") && s.Parent != nil && strings.Contains(s.Parent.Code(), "extends TestCase")
+		return name, name != "" && !isType(s) && (marked || inherited)
+	}
+	head := testHead.find(v.Language, s.Code())
+	switch {
+	case head == "":
+		return "", false
+	case v.Language == source.Go:
+		return name, name != "TestMain" && strings.HasSuffix(v.path, "_test.go")
+	case v.Language == source.Python:
+		return name, s.Parent == nil || !opensWith(s.Parent, "class") || collectedClass.MatchString(s.Parent.Code())
+	}
+	return title(s), true
+}
+
+var rustTestMark = re(`^#\[(\w+::)*(test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)[(\]]`)
+
+// title is the string that names a JavaScript test: the first that opens a call.
+func title(s *source.Statement) string {
+	depth := 0
+	for i, token := range s.Tokens {
+		if depth += source.Nesting(token); depth == 1 && token.Kind == source.String && s.Tokens[i-1].Text == "(" {
+			return token.Value()
+		}
+	}
+	return s.Text()
+}
+
+// isTestCode reports whether a statement exists for the tests only.
+func (v *version) isTestCode(s *source.Statement) bool {
+	return v.isTest || v.Language == source.Rust && (s.IsInlineTest() || under(s, (*source.Statement).IsInlineTest))
+}
+
+// unitOf returns the unit that holds a statement, or nil.
+func (v *version) unitOf(s *source.Statement) *unit {
+	for ; s != nil; s = s.Parent {
+		if u := v.unitAt[s]; u != nil {
+			return u
+		}
+	}
+	return nil
+}
+
+// hidesTests reports whether a rename takes a file out of the runner's sight.
+func (f *file) hidesTests() bool {
+	return collectedFile.MatchString(path.Base(f.OldPath)) && !collectedFile.MatchString(path.Base(f.Path)) &&
+		(f.before.Language != source.JavaScript || !source.IsTest(f.Path))
+}
+
+// renamedAt is the share of terms, both ways, from which a new test is an old one under another name.
+const renamedAt = 0.6
+
+// pairUnits finds each unit's twin: unchanged, then by name in its file, by name elsewhere, and by likeness.
+func (d *diff) pairUnits() {
+	var before, after []*unit
+	for _, f := range d.files {
+		if f.hidesTests() {
+			f.after.units, f.after.unitAt = nil, nil
+		}
+		pairBy(f.before.units, f.after.units, func(u *unit) string { return u.name + "\x00" + fullText(u.Statement) })
+		pairBy(f.before.units, f.after.units, func(u *unit) string { return u.name })
+		before, after = append(before, f.before.units...), append(after, f.after.units...)
+	}
+	pairBy(before, after, func(u *unit) string { return u.name + "\x00" + fullText(u.Statement) })
+	before = slices.DeleteFunc(before, func(u *unit) bool { return u.twin != nil })
+	after = slices.DeleteFunc(after, func(u *unit) bool { return u.twin != nil })
+	for _, old := range before {
+		var best *unit
+		most := renamedAt
+		for _, u := range after {
+			if u.twin != nil || u.isTest != old.isTest {
+				continue
+			}
+			likeness := min(share(old.terms, u.terms), share(u.terms, old.terms))
+			if u.name == old.name {
+				likeness += renamedAt / 2
+			}
+			if likeness > most {
+				best, most = u, likeness
+			}
+		}
+		if best != nil {
+			old.twin, best.twin = best, old
+		}
+	}
+}
+
+func pairBy(before, after []*unit, key func(*unit) string) {
+	waiting := map[string][]*unit{}
+	for _, u := range after {
+		if u.twin == nil {
+			waiting[key(u)] = append(waiting[key(u)], u)
+		}
+	}
+	for _, old := range before {
+		if old.twin != nil {
+			continue
+		}
+		k := key(old)
+		if same := waiting[k]; len(same) > 0 && same[0].isTest == old.isTest {
+			old.twin, same[0].twin, waiting[k] = same[0], old, same[1:]
+		}
+	}
+}
+
+// fullText is the Text of a statement with its attributes and its body.
+func fullText(s *source.Statement) string {
+	var out strings.Builder
+	for inner := range source.Walk(s) {
+		out.WriteString(inner.Text() + "\n")
+	}
+	return out.String()
+}

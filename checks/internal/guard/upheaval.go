@@ -1,0 +1,103 @@
+package guard
+
+import (
+	"path"
+	"strings"
+
+	"doubt/checks/internal/source"
+)
+
+// upheaval is what a change does as a whole, which may explain a test or an assertion that is gone.
+type upheaval struct {
+	// retired are the names that the product declared before the change, and no longer does.
+	retired map[string]bool
+	// written are the names and values in the test code and test data that the change wrote.
+	written map[string]bool
+	// arrived counts, by Text, how many more of each statement the test code has than it had.
+	arrived map[string]int
+}
+
+func (d *diff) survey() upheaval {
+	u := upheaval{retired: map[string]bool{}, written: map[string]bool{}, arrived: map[string]int{}}
+	kept := map[string]bool{}
+	for _, f := range d.files {
+		f.before.addNames(u.retired)
+		f.after.addNames(kept)
+		if f.Deleted() && !f.before.isTest && f.before.Language != source.Unknown {
+			u.retired[stem(f.Path)] = true
+		} else if !f.Deleted() && !f.after.isTest {
+			kept[stem(f.Path)] = true
+		}
+		for s := range source.Walk(f.before.Statements...) {
+			u.arrived[s.Text()]--
+		}
+		if !f.hidesTests() {
+			u.addWritten(f)
+		}
+	}
+	for name := range u.retired {
+		if kept[name] || len(name) < 3 {
+			delete(u.retired, name)
+		}
+	}
+	return u
+}
+
+func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
+
+func (u upheaval) addWritten(f *file) {
+	used := map[string]bool{}
+	for _, test := range f.after.units {
+		for term := range test.terms {
+			used[term] = true
+		}
+	}
+	for s := range source.Walk(f.after.Statements...) {
+		// What is left of a test that lost its name or its mark runs no more.
+		if owner := f.after.unitOf(s); !f.after.isTestCode(s) || owner != nil && !owner.isTest && owner.twin == nil && !used[owner.name] && !f.Added() {
+			continue
+		}
+		u.arrived[s.Text()]++
+		for i, token := range s.Tokens {
+			if f.Touches(token.Line) {
+				addTerms(u.written, f.after.Language, s.Tokens[i:i+1])
+			}
+		}
+	}
+}
+
+var constant = re(`^(?:pub |export |public |private |internal |static |final |readonly |const |var |let )*(?:\w+ )?(\w+)(?::[^=]+)?=`)
+
+// addNames adds what the product's code declares outside its functions.
+func (v *version) addNames(names map[string]bool) {
+	if v.isTest {
+		return
+	}
+	var visit func([]*source.Statement)
+	visit = func(statements []*source.Statement) {
+		for _, s := range statements {
+			if v.isTestCode(s) {
+				continue
+			}
+			name := declared(v.Language, s)
+			if m := constant.FindStringSubmatch(s.Code()); name == "" && m != nil {
+				name = m[1]
+			}
+			names[name] = true
+			if name == "" || isType(s) {
+				visit(s.Body)
+			}
+		}
+	}
+	visit(v.Statements)
+}
+
+// retires reports whether the terms name something that the change takes out of the product.
+func (u upheaval) retires(terms map[string]bool) bool {
+	for term := range terms {
+		if u.retired[term] {
+			return true
+		}
+	}
+	return false
+}
