@@ -57,8 +57,7 @@ type Try struct {
 // Handler does the work. A job is repeated until it returns nil or Drop.
 type Handler interface {
 	Handle(context.Context, event.Event, Try) error
-	Audit(context.Context, Task, Try) error
-	Loop(context.Context, Task, Try) error
+	Work(context.Context, Task, Try) error
 }
 
 // Later puts a job back without counting a failure, and frees its worker.
@@ -101,10 +100,7 @@ func New(options Options) (*Queue, error) {
 		return handBack(ctx, q.handler.Handle(ctx, job.Args.Event, tryOf(job.JobRow)))
 	}))
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[taskJob]) error {
-		if Lane(job.Queue) == Audits {
-			return handBack(ctx, q.handler.Audit(ctx, job.Args.Task, tryOf(job.JobRow)))
-		}
-		return handBack(ctx, q.handler.Loop(ctx, job.Args.Task, tryOf(job.JobRow)))
+		return handBack(ctx, q.handler.Work(ctx, job.Args.Task, tryOf(job.JobRow)))
 	}))
 	var err error
 	q.client, err = river.NewClient(options.Store.QueueDriver(), &river.Config{

@@ -116,7 +116,7 @@ func (c *change) begin(ctx context.Context, w work) error {
 		return err
 	}
 	c.Work, c.Note = &w, ""
-	c.Begun = append(c.Begun[max(len(c.Begun)+1-keptKeys, 0):], w.Key)
+	c.remember(w.Key)
 	if err := c.save(ctx); err != nil || w.Step != stepAudit {
 		return err
 	}

@@ -126,14 +126,14 @@ func conclusion(run record.Run, failOn config.FailOn) hub.Conclusion {
 }
 
 // withDecisions applies the dismissals that came after the run began.
-func (c *change) withDecisions(run record.Run) record.Run {
+func (s *state) withDecisions(run record.Run) record.Run {
 	run.Findings = slices.Clone(run.Findings)
 	for i, f := range run.Findings {
-		if reason, dismissed := c.Dismissed[f.ID]; dismissed && f.State == record.Open {
+		if reason, dismissed := s.Dismissed[f.ID]; dismissed && f.State == record.Open {
 			run.Findings[i].State, run.Findings[i].Reason = record.Dismissed, reason
 		}
 	}
-	return pipeline.Conclude(run, config.File{Audit: config.Audit{FailOn: c.Audit.FailOn}})
+	return pipeline.Conclude(run, config.File{Audit: config.Audit{FailOn: s.Audit.FailOn}})
 }
 
 func (c *change) buttons() []hub.Button {

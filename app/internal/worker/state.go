@@ -111,8 +111,7 @@ type fix struct {
 	Audit string   `json:"audit"`
 	Head  git.Hash `json:"head"`
 	// Tip is its last commit on GitHub, once that is uploaded.
-	Tip   git.Hash `json:"tip,omitempty"`
-	Draft bool     `json:"draft,omitempty"`
+	Tip git.Hash `json:"tip,omitempty"`
 
 	Applied   bool   `json:"applied,omitempty"`
 	Suggested bool   `json:"suggested,omitempty"`
@@ -139,6 +138,10 @@ type guestAnswer struct {
 const keptKeys = 50
 
 func (s *state) began(key string) bool { return slices.Contains(s.Begun, key) }
+
+func (s *state) remember(key string) {
+	s.Begun = append(s.Begun[max(len(s.Begun)+1-keptKeys, 0):], key)
+}
 
 func (s *state) wants(key string) bool { return s.Work != nil && s.Work.Key == key }
 

@@ -1,0 +1,153 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"doubt/app/internal/hub"
+	"doubt/app/internal/suggest"
+	"doubt/config"
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+var errMoved = errors.New("the branch has moved")
+
+// delivery takes a loop's commits to the author.
+type delivery struct {
+	*change
+	runner *runner
+	run    record.Run
+}
+
+func (d *delivery) deliver(ctx context.Context) error {
+	loop := d.run.Loop
+	if d.Fix == nil || d.Fix.Run != d.run.ID {
+		d.Fix = &fix{Run: d.run.ID, Head: d.Work.Head}
+		if d.Work.Step == stepFix {
+			d.Fix.Audit = d.Audit.Run
+		}
+	}
+	var err error
+	if len(loop.Commits) > 0 {
+		err = d.send(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if proved(loop) {
+		d.Proved = new(*d.Fix)
+	}
+	if d.Work.Step == stepApply && !d.Fix.Applied {
+		return d.endLoop(ctx, "Nothing was applied. "+d.Fix.Refused+d.Note)
+	}
+	d.Work = nil
+	if d.auditedNow() {
+		if err := tolerate(ctx, d.repo.SetButtons(ctx, d.Audit.Check, d.buttons())); err != nil {
+			return err
+		}
+	}
+	return d.show(ctx)
+}
+
+// send delivers in the configured way, and falls back to suggestions where that is refused.
+func (d *delivery) send(ctx context.Context) (err error) {
+	loop, mode := d.run.Loop, d.runner.job.Config.Fix.Deliver
+	switch {
+	case d.runner.pull.Fork:
+		// On a branch of this repository, the fork's commits would run in its workflows, with secrets.
+		d.Fix.Refused = "Doubt does not push to a fork, or copy a fork's commits."
+	case d.Work.Step == stepApply, mode == config.DeliverCommit && proved(loop) && loop.Outcome == record.Converged:
+		err = d.commit(ctx)
+	case mode != config.DeliverSuggest:
+		err = d.openFollowUp(ctx)
+	}
+	switch {
+	case errors.Is(err, errMoved):
+		d.Note = "The branch has moved since the fix was verified. /doubt apply replays it on the new head."
+		return nil
+	case hub.Refused(err), errors.Is(err, hub.ErrWrongTree):
+		d.Fix.Refused = text.Line("Doubt "+refusal(err)+".", maxCause)
+	case err != nil:
+		return err
+	}
+	if d.Fix.Applied || d.Fix.Refused == "" && mode != config.DeliverSuggest {
+		return nil
+	}
+	if d.FollowUp != nil && d.FollowUp.URL != "" && d.FollowUp.Run == d.run.ID {
+		return nil // a refused apply leaves the follow-up, which a person can still merge
+	}
+	if err := d.retireFollowUp(ctx); err != nil {
+		return err
+	}
+	return d.suggest(ctx)
+}
+
+func refusal(err error) string {
+	if hub.Refused(err) {
+		return err.Error()
+	}
+	return "pushed nothing: " + err.Error()
+}
+
+// upload makes the commits on GitHub. Their ids differ on each try, so the first is recorded and kept.
+func (d *delivery) upload(ctx context.Context) (err error) {
+	if d.Fix.Tip != "" {
+		return nil
+	}
+	if d.Fix.Tip, err = d.repo.Upload(ctx, d.runner.job.Repo, d.Fix.Head, d.run.Loop.Commits); err != nil {
+		return err
+	}
+	return d.save(ctx)
+}
+
+// commit fast-forwards the author's branch from the commit that the fix was verified on.
+func (d *delivery) commit(ctx context.Context) error {
+	if err := d.upload(ctx); err != nil {
+		return err
+	}
+	d.Pushed = d.Fix.Tip
+	if err := d.save(ctx); err != nil {
+		return err
+	}
+	branch := d.runner.pull.HeadRef
+	// GitHub would also fast-forward a branch that was rewound, and so bring back what the author dropped.
+	at, err := d.repo.Branch(ctx, branch)
+	if err == nil && at == d.Fix.Head {
+		if err = d.repo.FastForward(ctx, branch, d.Fix.Tip); err == nil {
+			at = d.Fix.Tip
+		} else if now, unread := d.repo.Branch(ctx, branch); unread == nil && now != at {
+			at, err = now, nil
+		}
+	}
+	if err == nil && at != d.Fix.Tip {
+		return errMoved
+	}
+	d.Fix.Applied = err == nil
+	return err
+}
+
+// suggest posts what it can as suggestions, and leaves the rest as a patch for the comment. A draft is a patch only.
+func (d *delivery) suggest(ctx context.Context) error {
+	loop, job := d.run.Loop, d.runner.job
+	if d.Fix.Patch = loop.Patch; !proved(loop) {
+		return nil
+	}
+	suggestions, rest, err := suggest.Split(ctx, job.Repo, job.Base, job.Head, tipOf(loop))
+	if err != nil || len(suggestions) == 0 {
+		return err
+	}
+	marker := hub.Marker("suggestions-" + d.run.ID)
+	body := fmt.Sprintf("%sThese changes were verified together on %s. Commit them as one batch.", marker, job.Head.Short())
+	if rest != "" {
+		body += " Then apply the patch in Doubt's comment, which has the rest of the fix."
+	}
+	_, err = d.once(ctx, "suggest/"+d.run.ID,
+		func() (int64, error) { return d.repo.FindReview(ctx, d.number, marker) },
+		func() (int64, error) { return 0, d.repo.Suggest(ctx, d.number, job.Head, body, suggestions) })
+	if err == nil {
+		d.Fix.Suggested, d.Fix.Patch = true, rest
+	}
+	return tolerate(ctx, err)
+}

@@ -1,0 +1,140 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"doubt/internal/git"
+	"doubt/internal/pipeline"
+	"doubt/internal/record"
+	"doubt/internal/report"
+	"doubt/internal/text"
+)
+
+// progressEvery spares GitHub's limit on writes when iterations are quick.
+const progressEvery = 15 * time.Second
+
+// loop does a fix or an apply. Both end in commits to deliver.
+func (r *runner) loop(ctx context.Context) error {
+	if err := r.prepare(ctx); err != nil {
+		return err
+	}
+	if err := r.configure(ctx); isMistake(err) {
+		return r.refuse(ctx, "The config is not valid: "+err.Error())
+	} else if err != nil {
+		return err
+	}
+	if r.job.Trust < pipeline.Approved {
+		return r.refuse(ctx, "This commit is from an outsider's fork, and has not been approved.")
+	}
+	run, err := r.loopRun(ctx)
+	if err != nil {
+		return err
+	}
+	switch {
+	case run.Loop.Outcome == record.Refused:
+		return r.refuse(ctx, "The loop did not start: "+run.Loop.Reason)
+	case r.work.Step == stepApply && !proved(run.Loop):
+		return r.refuse(ctx, "Nothing was applied. The branch has moved, and the fix does not hold on its new head: "+run.Loop.Reason)
+	}
+	return r.whileWanted(ctx, func(ctx context.Context, c *change) error {
+		return (&delivery{change: c, runner: r, run: run}).deliver(ctx)
+	})
+}
+
+// proved reports whether a loop's commits may go on the author's branch.
+func proved(loop *record.Loop) bool {
+	for _, fix := range loop.Fixes {
+		if !fix.Proved {
+			return false
+		}
+	}
+	return !loop.Draft && len(loop.Commits) > 0 && len(loop.Fixes) > 0
+}
+
+func tipOf(loop *record.Loop) git.Hash { return git.Hash(loop.Commits[len(loop.Commits)-1].ID) }
+
+// loopRun returns the run to deliver, with its commits in the mirror.
+func (r *runner) loopRun(ctx context.Context) (record.Run, error) {
+	if r.work.Run != "" {
+		return r.restore(ctx, r.work.Run)
+	}
+	var run record.Run
+	var err error
+	started := time.Now()
+	if r.work.Step == stepApply {
+		if run, err = r.restore(ctx, r.state.Proved.Run); err != nil || r.state.Proved.Head == r.work.Head {
+			return run, err
+		}
+		run, err = r.Pipeline.Replay(ctx, r.job, run)
+	} else {
+		if run, err = r.Store.Run(ctx, r.state.Audit.Run); err != nil {
+			return run, err
+		}
+		run, err = r.Pipeline.Fix(ctx, r.job, r.state.withDecisions(run), pipeline.FixRequest{
+			Requested: r.work.Asked != nil, IDs: r.work.IDs, Severity: r.work.Severity, AllowTestEdits: r.work.AllowTestEdits,
+			OnIteration: r.progress(ctx),
+		})
+	}
+	if err := errors.Join(r.account(ctx, run, started), err); err != nil {
+		return run, err
+	}
+	if len(run.Loop.Commits) > 0 {
+		pack, err := r.mirror.Pack(ctx, r.work.Head, tipOf(run.Loop))
+		if err == nil {
+			err = r.Store.SaveCommits(ctx, run.ID, pack)
+		}
+		if err != nil {
+			return run, err
+		}
+	}
+	return run, r.keep(ctx, run)
+}
+
+// restore reads a loop's run, and brings back its commits, which another machine may have made.
+func (r *runner) restore(ctx context.Context, id string) (record.Run, error) {
+	run, err := r.Store.Run(ctx, id)
+	if err != nil || len(run.Loop.Commits) == 0 {
+		return run, err
+	}
+	pack, err := r.Store.Commits(ctx, id)
+	if err != nil {
+		return run, err
+	}
+	return run, r.mirror.Unpack(ctx, r.label()+"-fix", git.Hash(run.Head), pack)
+}
+
+// progress shows the iterations so far in the comment.
+func (r *runner) progress(ctx context.Context) func(record.Run) {
+	shown := time.Now()
+	return func(run record.Run) {
+		if time.Since(shown) < progressEvery {
+			return
+		}
+		shown = time.Now()
+		err := r.whileWanted(ctx, func(ctx context.Context, c *change) error {
+			return c.write(ctx, report.Comment(run, report.Delivery{Running: true}))
+		})
+		if err != nil && ctx.Err() == nil && !errors.Is(err, errUnwanted) {
+			zerolog.Ctx(ctx).Warn().Err(err).Msg("could not show the loop's progress")
+		}
+	}
+}
+
+func (r *runner) refuse(ctx context.Context, why string) error {
+	return r.whileWanted(ctx, func(ctx context.Context, c *change) error { return c.endLoop(ctx, why) })
+}
+
+// endLoop ends a fix or an apply that delivered nothing. It tells whoever asked why, or else says so in the comment.
+func (c *change) endLoop(ctx context.Context, why string) error {
+	if asked := c.Work.Asked; asked == nil {
+		c.Note = why
+	} else if err := c.reply(ctx, c.Work.Key, *asked, text.Markdown(text.Line(why, maxCause))); err != nil {
+		return err
+	}
+	c.Work = nil
+	return c.show(ctx)
+}

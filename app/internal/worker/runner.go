@@ -1,0 +1,236 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"doubt/app/internal/hub"
+	"doubt/app/internal/mirror"
+	"doubt/app/internal/queue"
+	"doubt/config"
+	"doubt/internal/git"
+	"doubt/internal/pipeline"
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+const (
+	// watchEvery bounds how long work goes on after it is cancelled, on whichever machine.
+	watchEvery = 500 * time.Millisecond
+	// runPatience is long, since giving up could lose a finished run.
+	runPatience = 5 * time.Minute
+	maxCause    = 4000
+)
+
+var (
+	errUnwanted = errors.New("the work was cancelled or replaced")
+	errCrashes  = errors.New("the server died each time that it took this up")
+)
+
+// runner does one piece of work.
+type runner struct {
+	subject
+	work work
+	// state is as it was when the work was taken up.
+	state  state
+	pull   hub.Pull
+	mirror *mirror.Mirror
+	job    pipeline.Job
+}
+
+// Work does the work that a task names, if it is still wanted.
+func (w *Worker) Work(ctx context.Context, task queue.Task, try queue.Try) error {
+	// Until the config is read, nothing says that the check may be neutral.
+	r := &runner{subject: w.subject(task.Repository, task.Pull, task.Entry, task.Delivery), work: work{Key: task.Key}, job: pipeline.Job{Config: config.Default()}}
+	ctx = r.logging(ctx)
+	err := errCrashes
+	if try.Crashes < maxCrashes {
+		err = r.run(ctx)
+	}
+	if errors.Is(err, errUnwanted) {
+		return nil
+	}
+	return settle(ctx, err, try, func(cause error) error {
+		err := r.whileWanted(ctx, func(ctx context.Context, c *change) error { return r.fail(ctx, c, cause) })
+		if errors.Is(err, errUnwanted) {
+			return nil
+		}
+		return err
+	})
+}
+
+// whileWanted is locked, for as long as nobody has cancelled or replaced the work.
+func (r *runner) whileWanted(ctx context.Context, do func(context.Context, *change) error) error {
+	return r.locked(ctx, runPatience, func(ctx context.Context, c *change) error {
+		if !c.wants(r.work.Key) {
+			return errUnwanted
+		}
+		return do(ctx, c)
+	})
+}
+
+func (r *runner) run(ctx context.Context) error {
+	err := r.whileWanted(ctx, func(ctx context.Context, c *change) (err error) {
+		if c.Work.Step == stepAudit && c.Work.Check == 0 {
+			_, err = c.workCheck(ctx)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// Work that was replaced may take a moment to stop.
+	held, release, err := r.Store.Hold(ctx, r.name("run"), r.LeaseTerm)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if r.state, err = r.peek(held, r.origin()); err != nil {
+		return err
+	}
+	if !r.state.wants(r.work.Key) {
+		return errUnwanted
+	}
+	r.work = *r.state.Work
+
+	watched, stop := context.WithCancelCause(held)
+	defer stop(nil)
+	go r.watch(watched, stop)
+	defer func() {
+		if r.mirror != nil {
+			r.mirror.Close()
+		}
+	}()
+	if r.work.Step == stepAudit {
+		err = r.audit(watched)
+	} else {
+		err = r.loop(watched)
+	}
+	if err != nil && watched.Err() != nil {
+		return context.Cause(watched)
+	}
+	return err
+}
+
+func (r *runner) watch(ctx context.Context, stop context.CancelCauseFunc) {
+	tick := time.NewTicker(watchEvery)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+		}
+		if now, err := r.peek(context.WithoutCancel(ctx), r.origin()); err == nil && !now.wants(r.work.Key) {
+			stop(errUnwanted)
+		}
+	}
+}
+
+// fail ends the work, and says why where its result would have gone.
+func (r *runner) fail(ctx context.Context, c *change, cause error) error {
+	if c.Work.Step != stepAudit {
+		return c.endLoop(ctx, "The "+string(c.Work.Step)+" could not be finished: "+text.Line(cause.Error(), maxTitle))
+	}
+	result := notice(hub.Failure, "Could not check: "+cause.Error(),
+		text.Block("", text.Clip(cause.Error(), maxCause))+"\nOnce the cause is dealt with, `/doubt audit` tries again.")
+	if r.job.Config.Audit.FailOn == config.FailNever {
+		result.Conclusion = hub.Neutral
+	}
+	return c.endWithout(ctx, rerunnable(result, r.job.Trust))
+}
+
+// prepare fetches the change and fills in the job, all but its config.
+func (r *runner) prepare(ctx context.Context) (err error) {
+	if r.number != 0 {
+		if r.pull, err = r.repo.Pull(ctx, r.number); err != nil {
+			return err
+		}
+	} else if r.pull.DefaultBranch, err = r.repo.DefaultBranch(ctx); err != nil {
+		return err
+	}
+	r.job.Origin, r.job.Name, r.job.Head = r.origin(), r.repo.FullName(), r.work.Head
+	r.job.Title, r.job.Body, r.job.Dismissed = r.pull.Title, r.pull.Body, r.state.Dismissed
+	r.job.Requested, r.job.Full = r.work.Asked != nil, r.work.Full
+	r.job.Progress = func(step string) { zerolog.Ctx(ctx).Debug().Msg(step) }
+
+	// Trust is in the commit that the work is for, which the pull request may have left behind.
+	r.pull.Head = r.work.Head
+	approved, base := r.state.Approved, "refs/heads/"+r.pull.BaseRef
+	if r.entry != nil {
+		approved, base = r.work.Head, r.entry.Base // only a writer can put a commit in the queue
+		r.pull.Fork = r.pull.Fork || r.number == 0
+	}
+	if r.job.Trust, err = r.trust(ctx, r.pull, approved); err != nil {
+		return err
+	}
+	if r.mirror, err = r.Mirrors.Open(ctx, r.repo.ID, r.repo.Remote); err != nil {
+		return err
+	}
+	commits, err := r.mirror.Fetch(ctx, r.label(), "refs/heads/"+r.pull.DefaultBranch, base, string(r.work.Head))
+	if err != nil {
+		return fmt.Errorf("git could not fetch the change: %w", err)
+	}
+	r.job.Repo, r.job.Policy = r.mirror.Repo, commits[0]
+	r.job.Base, err = r.mirror.MergeBase(ctx, commits[1], r.job.Head)
+	return err
+}
+
+// label names the mirror's refs that keep the change's commits.
+func (r *runner) label() string {
+	if r.entry != nil {
+		return "queue-" + git.Hash(r.entry.Head).Short()
+	}
+	return r.origin().Change
+}
+
+// configure gives the job the default branch's config, within what is left of the day's tokens.
+func (r *runner) configure(ctx context.Context) error {
+	files, err := r.mirror.Tree(ctx, r.job.Policy)
+	if err != nil {
+		return err
+	}
+	policy, err := r.policy(ctx, files)
+	if err != nil {
+		return err
+	}
+	r.job.Config = policy
+	spent, err := r.Store.Spent(ctx, r.repo.Key(), time.Now())
+	if left := r.DailyTokens - spent; left > 0 {
+		r.job.Config.Budget.Tokens = min(policy.Budget.Tokens, left)
+	} else {
+		r.job.NoModel = "the repository has used its tokens for today (DOUBT_DAILY_TOKENS)"
+	}
+	return err
+}
+
+// account counts a run that has ended, even one that was cancelled.
+func (r *runner) account(ctx context.Context, run record.Run, started time.Time) error {
+	outcome := string(run.Status)
+	if run.Loop != nil {
+		outcome = string(run.Loop.Outcome)
+	}
+	if ctx.Err() != nil {
+		outcome = string(record.Cancelled)
+	}
+	r.Metrics.Run(run.Kind, outcome, time.Since(started), run.Usage)
+	zerolog.Ctx(ctx).Info().Str("run", run.ID).Str("kind", string(run.Kind)).Str("outcome", outcome).Int64("tokens", run.Tokens()).Msg("a run ended")
+	if run.Tokens() > 0 {
+		if err := r.Store.Spend(context.WithoutCancel(ctx), r.repo.Key(), time.Now(), run.Tokens()); err != nil {
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// keep notes that the work's run is stored, so that a repeat of the job only posts it.
+func (r *runner) keep(ctx context.Context, run record.Run) error {
+	return r.whileWanted(ctx, func(_ context.Context, c *change) error {
+		c.Work.Run = run.ID
+		return nil
+	})
+}
