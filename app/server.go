@@ -2,42 +2,191 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/rs/zerolog"
 
+	"doubt/app/internal/event"
+	"doubt/app/internal/hub"
+	"doubt/app/internal/metrics"
+	"doubt/app/internal/mirror"
+	"doubt/app/internal/queue"
+	"doubt/app/internal/setup"
+	"doubt/app/internal/worker"
 	"doubt/config"
+	"doubt/internal/pipeline"
 	"doubt/internal/store"
+)
+
+// HookPath is where the server receives webhooks.
+const HookPath = setup.HookPath
+
+const (
+	// leaseTerm is how long a process may be silent before another takes its work.
+	leaseTerm = 20 * time.Second
+	// drainTimeout lets webhooks that are being stored get their answer.
+	drainTimeout = 10 * time.Second
+)
+
+// Role is the part that a process plays, where several share a database.
+type Role string
+
+// The roles.
+const (
+	Both   Role = "both"
+	Web    Role = "web"    // stores webhooks, and runs nothing
+	Worker Role = "worker" // does the jobs, and takes no webhooks
 )
 
 // Options configure a Server.
 type Options struct {
 	Settings config.Settings
-	Logger   zerolog.Logger
+	// Role is Both when empty.
+	Role   Role
+	Logger zerolog.Logger
 	// Out is given the set-up link when there are no credentials yet.
 	Out io.Writer
+
+	leaseTerm time.Duration
 }
 
 // Server receives webhooks and does the work that they ask for.
-type Server struct{ store *store.Store }
+type Server struct {
+	options  Options
+	store    *store.Store
+	queue    *queue.Queue
+	metrics  *metrics.Metrics
+	pipeline *pipeline.Pipeline
+	// setup is nil if the server started with credentials.
+	setup *setup.Flow
 
-// New opens the store.
-func New(ctx context.Context, options Options) (*Server, error) {
-	db, err := store.Open(ctx, options.Settings.DatabaseURL, options.Settings.DataDir)
-	return &Server{store: db}, err
+	// hook is set, and connected given the App, once there are credentials.
+	hook      atomic.Pointer[http.Handler]
+	connected chan *hub.App
 }
 
-// Serve runs until ctx ends.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	defer s.store.Close()
-	server := &http.Server{Handler: http.NotFoundHandler()}
-	defer context.AfterFunc(ctx, func() { server.Close() })()
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+// New opens the store and checks the credentials' form. Serve releases what it holds.
+func New(ctx context.Context, options Options) (*Server, error) {
+	options.Role, options.leaseTerm = cmp.Or(options.Role, Both), cmp.Or(options.leaseTerm, leaseTerm)
+	if role := options.Role; role != Both && role != Web && role != Worker {
+		return nil, fmt.Errorf("the role must be both, web or worker, not %q", role)
+	}
+	db, err := store.Open(ctx, options.Settings.DatabaseURL, options.Settings.DataDir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{options: options, store: db, connected: make(chan *hub.App, 1)}
+	if err := s.assemble(); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Server) assemble() (err error) {
+	o := s.options
+	if s.queue, err = queue.New(queue.Options{Store: s.store, Logger: o.Logger, Workers: o.Settings.Workers, LeaseTerm: o.leaseTerm}); err != nil {
 		return err
 	}
-	return nil
+	s.metrics = metrics.New(s.queue)
+	if o.Role != Web {
+		if s.pipeline, err = pipeline.New(pipeline.Options{Settings: o.Settings, Store: s.store}); err != nil {
+			return err
+		}
+	}
+	credentials, found, err := setup.Load(o.Settings)
+	switch {
+	case err != nil:
+	case found:
+		err = s.connect(credentials)
+	case o.Role != Both:
+		err = errors.New("the App's credentials are not set: register it with a plain `doubt serve`, then give every process its GITHUB_APP_* settings")
+	default:
+		s.setup, err = setup.New(o.Settings, s.connect)
+	}
+	return err
+}
+
+// connect puts credentials to use.
+func (s *Server) connect(credentials config.GitHub) error {
+	app, err := hub.NewApp(credentials, s.metrics.Quota)
+	if err != nil {
+		return err
+	}
+	hook, err := event.Receiver{
+		Secret: credentials.WebhookSecret, Accounts: s.options.Settings.Accounts, Store: s.queue.Accept, Count: s.metrics.Webhook,
+	}.Handler()
+	if err == nil && s.hook.CompareAndSwap(nil, &hook) {
+		s.connected <- app
+	}
+	return err
+}
+
+// Serve runs until ctx ends. It then hands its jobs back, and closes the store.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	defer s.store.Close()
+	ctx, stop := context.WithCancel(s.options.Logger.WithContext(ctx))
+	defer stop()
+	web := &http.Server{
+		Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
+	}
+	if s.setup != nil {
+		fmt.Fprintf(s.options.Out, "Doubt has no GitHub App yet. To register one, open this link, which works once:\n\n  %s\n\n", s.setup.Link())
+	}
+	s.options.Logger.Info().Stringer("address", listener.Addr()).Str("role", string(s.options.Role)).Msg("listening")
+
+	var running sync.WaitGroup
+	var serveErr, workErr error
+	running.Go(func() {
+		defer stop()
+		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			serveErr = err
+		}
+	})
+	if s.options.Role != Web {
+		running.Go(func() {
+			defer stop()
+			workErr = s.work(ctx)
+		})
+	}
+	<-ctx.Done()
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if web.Shutdown(draining) != nil {
+		web.Close()
+	}
+	running.Wait()
+	return errors.Join(serveErr, workErr)
+}
+
+// work does jobs from when there are credentials until ctx ends.
+func (s *Server) work(ctx context.Context) error {
+	var app *hub.App
+	select {
+	case app = <-s.connected:
+	case <-ctx.Done():
+		return nil
+	}
+	settings := s.options.Settings
+	mirrors := mirror.Cache{Dir: filepath.Join(settings.DataDir, "mirrors"), Environ: settings.Environ}
+	ctx, stop := context.WithCancel(ctx)
+	var upkeep sync.WaitGroup
+	defer upkeep.Wait()
+	defer stop()
+	upkeep.Go(func() { s.keepUp(ctx, app, mirrors) })
+	return s.queue.Work(ctx, &worker.Worker{
+		App: app, Store: s.store, Queue: s.queue, Pipeline: s.pipeline, Mirrors: mirrors, Metrics: s.metrics,
+		Logger: s.options.Logger, DailyTokens: settings.DailyTokens, LeaseTerm: s.options.leaseTerm,
+	})
 }
