@@ -27,7 +27,9 @@ func (l *Lab) state(ctx context.Context, tree git.Hash) (workspace.State, error)
 		return workspace.State{}, errors.New(l.NotRun)
 	}
 	setup, err := l.headSetup.get(func() (workspace.Setup, error) { return l.setUpHead(ctx) })
+	commit := l.Head
 	if err == nil && tree == l.baseTree && tree != l.headTree {
+		commit = l.Base
 		setup, err = l.baseSetup.get(func() (workspace.Setup, error) {
 			own, err := l.setUp(ctx, l.Base, l.oracles)
 			if isSetupFailure(err) {
@@ -36,7 +38,7 @@ func (l *Lab) state(ctx context.Context, tree git.Hash) (workspace.State, error)
 			return own, err
 		})
 	}
-	return workspace.State{Tree: tree, Setup: setup}, err
+	return workspace.State{Tree: tree, Setup: setup, Commit: commit}, err
 }
 
 func (l *Lab) setUpHead(ctx context.Context) (workspace.Setup, error) {

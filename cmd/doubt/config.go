@@ -54,15 +54,12 @@ func configCheckCommand(env *environment) *cobra.Command {
 }
 
 func configShowCommand(env *environment) *cobra.Command {
-	var format string
+	var output *format
 	cmd := &cobra.Command{
 		Use:   "show [FILE...]",
 		Short: "List the values in force, and where each came from",
 		Long:  "List the values in force, and where each came from.\n\n" + configLayersHelp,
 		RunE: func(cmd *cobra.Command, files []string) error {
-			if format != "text" && format != "json" {
-				return fmt.Errorf("--format must be text or json, not %q", format)
-			}
 			layers, err := configLayers(cmd.Context(), env, files)
 			if err != nil {
 				return err
@@ -71,7 +68,7 @@ func configShowCommand(env *environment) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if format == "json" {
+			if output.name == "json" {
 				encoder := json.NewEncoder(env.stdout)
 				encoder.SetIndent("", "  ")
 				return encoder.Encode(settings)
@@ -84,7 +81,7 @@ func configShowCommand(env *environment) *cobra.Command {
 			return table.Flush()
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", "text", "text or json")
+	output = formatFlag(cmd)
 	return cmd
 }
 

@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -38,6 +40,16 @@ type environment struct {
 
 func (e *environment) settings() (config.Settings, error) {
 	return config.LoadSettings(e.environ, e.settingsFile)
+}
+
+// variable returns an environment variable's value. The last one given counts.
+func (e *environment) variable(name string) string {
+	for _, pair := range slices.Backward(e.environ) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return ""
 }
 
 func main() {
@@ -71,7 +83,10 @@ func rootCommand(env *environment) *cobra.Command {
 	root.SetErr(env.stderr)
 	root.PersistentFlags().StringVar(&env.settingsFile, "settings", "", "read operator settings from this `FILE` as well as the environment")
 	root.AddCommand(
+		auditCommand(env),
 		configCommand(env),
+		fixCommand(env),
+		guardCommand(env),
 		versionCommand(env),
 	)
 	return root

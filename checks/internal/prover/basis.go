@@ -38,7 +38,7 @@ func (t *trial) foundation(ctx context.Context, b basis, files []record.TestFile
 	if err != nil {
 		return "", err
 	}
-	run, err := t.Bench.Test(ctx, onBase, ids(failing)...)
+	run, err := t.Bench.Test(ctx, onBase, record.IDs(failing)...)
 	if err != nil || slices.ContainsFunc(failing, func(f record.TestResult) bool { return !run.Clears(f.ID) }) {
 		return "", err
 	}

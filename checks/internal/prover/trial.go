@@ -164,7 +164,7 @@ func (t *trial) newFailures(run record.TestRun) ([]record.TestResult, error) {
 
 // failAgain reruns the failing tests alone, and returns the command that does so.
 func (t *trial) failAgain(ctx context.Context, tree git.Hash, failing []record.TestResult) (string, error) {
-	again, err := t.Bench.Retest(ctx, tree, ids(failing)...)
+	again, err := t.Bench.Retest(ctx, tree, record.IDs(failing)...)
 	if err != nil {
 		return "", err
 	}
@@ -173,12 +173,4 @@ func (t *trial) failAgain(ctx context.Context, tree git.Hash, failing []record.T
 		return "", unusablef("%s failed once, but not twice; it must fail every time", failing[i].ID)
 	}
 	return again.Command, nil
-}
-
-func ids(results []record.TestResult) []record.TestID {
-	ids := make([]record.TestID, len(results))
-	for i, result := range results {
-		ids[i] = result.ID
-	}
-	return ids
 }

@@ -1,0 +1,70 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+
+	"doubt/checks"
+	"doubt/internal/git"
+	"doubt/internal/record"
+)
+
+// Audit checks a job's head, and stores the run. A check that could not be made
+// gives a run with the status "error". An error means that the audit was
+// cancelled, and is not stored, or that the store failed.
+func (p *Pipeline) Audit(ctx context.Context, job Job) (record.Run, error) {
+	blank := stamp(record.Run{}, record.KindAudit, job)
+	run, err := p.audit(ctx, job, blank.ID)
+	if err != nil {
+		run.Status, run.Reason, run.GuessFailed = record.Errored, err.Error(), false
+	}
+	usage := run.Usage
+	run = stamp(run, record.KindAudit, job)
+	run.ID, run.Started, run.Usage = blank.ID, blank.Started, usage
+	if ctx.Err() != nil {
+		// Half an audit must not be what the next one goes on from.
+		return run, errors.Join(context.Cause(ctx), p.Store.Spend(context.WithoutCancel(ctx), job.Origin.Repository, run.Started, run.Tokens()))
+	}
+	return p.finish(ctx, run)
+}
+
+func (p *Pipeline) audit(ctx context.Context, job Job, id string) (record.Run, error) {
+	b, err := p.open(ctx, job, nil)
+	if err != nil {
+		return record.Run{}, err
+	}
+	defer b.close()
+	run := b.Audit(ctx, checks.Request{Previous: usablePrevious(ctx, job), Dismissed: job.Dismissed, Requested: job.Requested, Full: job.Full})
+	run.Tree, run.Usage = string(b.HeadTree()), b.Meter.Usage()
+	p.recent.put(id, b.Results)
+	if run.Status == record.Skipped && len(run.Unchecked) == 0 {
+		return run, nil // it needed no command
+	}
+	return run, b.unsafe
+}
+
+// usablePrevious drops a run whose commit is gone, or has since become part of the base.
+func usablePrevious(ctx context.Context, job Job) *record.Run {
+	if job.Previous == nil || job.Previous.Head == "" {
+		return nil
+	}
+	if merged, err := job.Repo.IsAncestor(ctx, git.Hash(job.Previous.Head), job.Base); err != nil || merged {
+		return nil
+	}
+	return job.Previous
+}
+
+// Guard runs the guard alone on a job's change. It runs no command, and stores nothing.
+func (p *Pipeline) Guard(ctx context.Context, job Job) (record.Run, error) {
+	options, err := p.options(ctx, job)
+	if err != nil {
+		return record.Run{}, err
+	}
+	lab, err := checks.NewLab(ctx, options)
+	if err != nil {
+		return record.Run{}, err
+	}
+	run, err := lab.Guard(ctx)
+	run.Tree = string(lab.HeadTree())
+	return stamp(run, record.KindGuard, job), err
+}

@@ -1,0 +1,109 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"doubt/checks"
+	"doubt/internal/record"
+	"doubt/remediation"
+)
+
+// Fixable returns the findings that a loop would take on. An automatic one
+// leaves out those that it has no builder for, so that it is never started in vain.
+func (p *Pipeline) Fixable(ctx context.Context, job Job, audit record.Run, req FixRequest) ([]record.Finding, error) {
+	targets, err := chosen(job, audit, req)
+	if err != nil || req.Requested || len(targets) == 0 {
+		return targets, err
+	}
+	b, err := p.open(ctx, job, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer b.close()
+	options := p.loopOptions(b, req)
+	return slices.DeleteFunc(targets, func(f record.Finding) bool { return b.Site == nil || !remediation.HasBuilder(options, audit, f) }), nil
+}
+
+// ErrNoSuchFinding is returned for an id that is not one of the audit's open findings.
+var ErrNoSuchFinding = errors.New("no open finding has the id")
+
+// chosen returns the findings that were named, or else those serious enough that are not for a person to judge.
+func chosen(job Job, audit record.Run, req FixRequest) ([]record.Finding, error) {
+	if len(req.IDs) == 0 {
+		return slices.DeleteFunc(audit.Standing(cmp.Or(req.Severity, job.Config.Fix.Severity)), func(f record.Finding) bool {
+			// Mending an idle test takes an edit to it.
+			return f.Judgment || f.Category == record.CategoryIdleTest && !req.AllowTestEdits
+		}), nil
+	}
+	var targets []record.Finding
+	for _, id := range req.IDs {
+		named := func(f record.Finding) bool { return strings.EqualFold(f.ID, id) && f.State == record.Open }
+		i := slices.IndexFunc(audit.Findings, named)
+		if i < 0 {
+			return nil, fmt.Errorf("%w %s", ErrNoSuchFinding, id)
+		}
+		if !slices.ContainsFunc(targets, named) {
+			targets = append(targets, audit.Findings[i])
+		}
+	}
+	return targets, nil
+}
+
+// Fix runs the loop on an audit of the job's head, and stores the run: the
+// audit, with the loop. It moves no branch. A cancelled loop is a result, not an error.
+func (p *Pipeline) Fix(ctx context.Context, job Job, audit record.Run, req FixRequest) (record.Run, error) {
+	targets, err := p.Fixable(ctx, job, audit, req)
+	if err != nil {
+		return record.Run{}, err
+	}
+	return p.loop(ctx, job, stamp(audit, record.KindFix, job), req,
+		func(options *checks.Options) { options.Results = p.recent.take(audit.ID) },
+		func(options remediation.Options) record.Loop { return remediation.Fix(ctx, options, audit, targets) })
+}
+
+// Replay puts a fix's commits on the job's head, which has moved, and verifies
+// them again. Where they do not all hold, its loop is refused and has no commits.
+func (p *Pipeline) Replay(ctx context.Context, job Job, fix record.Run) (record.Run, error) {
+	if fix.Loop == nil || len(fix.Loop.Commits) == 0 {
+		return record.Run{}, fmt.Errorf("run %s has no commits to replay", fix.ID)
+	}
+	return p.loop(ctx, job, stamp(fix, fix.Kind, job), FixRequest{}, nil,
+		func(options remediation.Options) record.Loop { return remediation.Replay(ctx, options, fix) })
+}
+
+// loop runs any loop as the given run, which is stored after each iteration and at the end.
+func (p *Pipeline) loop(ctx context.Context, job Job, run record.Run, req FixRequest, adjust func(*checks.Options), work func(remediation.Options) record.Loop) (record.Run, error) {
+	b, err := p.open(ctx, job, adjust)
+	if err != nil {
+		run.Loop = &record.Loop{Outcome: record.LoopFailed, Reason: err.Error()}
+		return p.finish(ctx, run)
+	}
+	defer b.close()
+	run.Tree = string(b.HeadTree())
+	options := p.loopOptions(b, req)
+	if earlier := req.Resume; earlier != nil && earlier.Head == run.Head && earlier.Loop != nil {
+		run.ID, run.Started, options.Resume = earlier.ID, earlier.Started, earlier.Loop
+	}
+	options.OnIteration = func(sofar record.Loop) {
+		run.Loop, run.Usage = &sofar, b.Meter.Usage()
+		_ = p.Store.SaveRun(ctx, run) // a store that stays down fails the last save, which is reported
+		if req.OnIteration != nil {
+			req.OnIteration(run)
+		}
+	}
+	result := work(options)
+	run.Loop, run.Usage = &result, b.Meter.Usage()
+	return p.finish(ctx, run)
+}
+
+func (p *Pipeline) loopOptions(b bench, req FixRequest) remediation.Options {
+	return remediation.Options{
+		Lab: b.Lab, Model: b.builder, Command: req.Builder, Environ: p.Settings.Environ,
+		Requested: req.Requested, AllowTestEdits: req.AllowTestEdits,
+	}
+}

@@ -1,0 +1,87 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"doubt/checks"
+	"doubt/config"
+	"doubt/internal/agent"
+	"doubt/internal/git"
+	"doubt/internal/record"
+)
+
+// The planted bug: the change lets a withdrawal overdraw the account.
+const (
+	probeFile   = "account.py"
+	probeClaim  = "Shorten withdraw, with no change in behaviour"
+	probeBefore = `def withdraw(balance, amount):
+    """Return the new balance. An account can never be overdrawn."""
+    if amount <= 0:
+        raise ValueError("cannot withdraw that amount")
+    if amount > balance:
+        raise ValueError("cannot withdraw that amount")
+    return balance - amount
+`
+	probeAfter = `def withdraw(balance, amount):
+    """Return the new balance. An account can never be overdrawn."""
+    if amount <= 0 and amount > balance:
+        raise ValueError("cannot withdraw that amount")
+    return balance - amount
+`
+)
+
+// ErrMissedBug is returned by ProbeModel for a model that answers, and does not see the bug.
+var ErrMissedBug = errors.New("it did not object to a planted bug")
+
+// ProbeModel has each auditor's model read a small change with a planted bug, which it must object to.
+func (p *Pipeline) ProbeModel(ctx context.Context) error {
+	dir, err := os.MkdirTemp("", "doubt-probe-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	repo, err := git.InitBare(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer repo.Close()
+	options := checks.Options{Repo: repo, Config: config.Default(), Statement: checks.Statement{Title: probeClaim}, NotRun: "only the model is tried"}
+	if options.Base, err = probeCommit(ctx, repo, probeBefore); err != nil {
+		return err
+	}
+	if options.Head, err = probeCommit(ctx, repo, probeAfter, options.Base); err != nil {
+		return err
+	}
+	options.Policy = options.Base
+	for i := range p.auditors {
+		options.Auditors, options.Meter = p.auditors[i:i+1], agent.NewMeter(options.Config.Budget.Tokens)
+		lab, err := checks.NewLab(ctx, options)
+		if err != nil {
+			return err
+		}
+		run := lab.Audit(ctx, checks.Request{Requested: true})
+		if run.Status == record.Errored {
+			return fmt.Errorf("%s: %s", p.Settings.Auditors[i], run.Reason)
+		}
+		if !slices.ContainsFunc(run.Standing(record.Medium), func(f record.Finding) bool { return f.Source == record.FromAuditor }) {
+			return fmt.Errorf("%s: %w", p.Settings.Auditors[i], ErrMissedBug)
+		}
+	}
+	return nil
+}
+
+func probeCommit(ctx context.Context, repo *git.Repo, content string, parents ...git.Hash) (git.Hash, error) {
+	blob, err := repo.WriteBlob(ctx, []byte(content))
+	if err != nil {
+		return "", err
+	}
+	tree, err := repo.EditTree(ctx, "", []git.Edit{{Path: probeFile, Entry: git.Entry{Mode: git.Regular, ID: blob}}})
+	if err != nil {
+		return "", err
+	}
+	return repo.WriteCommit(ctx, tree, probeClaim, git.Signature{}, parents...)
+}
