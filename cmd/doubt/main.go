@@ -84,6 +84,8 @@ func rootCommand(env *environment) *cobra.Command {
 	root.PersistentFlags().StringVar(&env.settingsFile, "settings", "", "read operator settings from this `FILE` as well as the environment")
 	root.AddCommand(
 		auditCommand(env),
+		serveCommand(env),
+		demoCommand(env),
 		configCommand(env),
 		fixCommand(env),
 		guardCommand(env),

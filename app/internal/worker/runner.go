@@ -208,7 +208,7 @@ func (r *runner) configure(ctx context.Context) error {
 	return err
 }
 
-// account counts a run that has ended, even one that was cancelled.
+// account counts a run that has ended. It returns an error for one that was cut short.
 func (r *runner) account(ctx context.Context, run record.Run, started time.Time) error {
 	outcome := string(run.Status)
 	if run.Loop != nil {
@@ -219,11 +219,6 @@ func (r *runner) account(ctx context.Context, run record.Run, started time.Time)
 	}
 	r.Metrics.Run(run.Kind, outcome, time.Since(started), run.Usage)
 	zerolog.Ctx(ctx).Info().Str("run", run.ID).Str("kind", string(run.Kind)).Str("outcome", outcome).Int64("tokens", run.Tokens()).Msg("a run ended")
-	if run.Tokens() > 0 {
-		if err := r.Store.Spend(context.WithoutCancel(ctx), r.repo.Key(), time.Now(), run.Tokens()); err != nil {
-			return err
-		}
-	}
 	return context.Cause(ctx)
 }
 
