@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"doubt/internal/record"
+	"doubt/internal/sandbox"
 )
 
 // Results holds what a lab has measured, so that the loop that follows an audit
@@ -12,6 +13,7 @@ type Results struct {
 	tests    memo[record.TestRun]
 	triages  memo[Triage]
 	analyses memo[[]record.Finding]
+	commands memo[sandbox.Result]
 	// needsCompany holds the tests that fail in a whole run, and pass alone.
 	needsCompany sync.Map
 }

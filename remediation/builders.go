@@ -165,3 +165,10 @@ func (l *loop) revert(f record.Finding) *builder {
 		return work{tree: tree, message: fmt.Sprintf("Revert the change at %s:%d", f.File, f.Line)}, nil
 	}}
 }
+
+// shipProof commits the test of a target that the work on another has cleared.
+func shipProof() builder {
+	return builder{name: "the prover", mechanical: true, build: func(_ context.Context, t task) (work, error) {
+		return work{tree: t.from, message: "Add " + t.Proof[0].Path + ", which an earlier commit made pass"}, nil
+	}}
+}

@@ -21,7 +21,7 @@ const (
 func (l *loop) workOn(ctx context.Context, t target) error {
 	e := l.effortOn(t)
 	b, ok := l.builderFor(t, e)
-	if !ok {
+	if !ok && l.maxIterations > 0 {
 		outcome := record.GaveUp
 		if len(l.iterations) == 0 {
 			outcome = record.Refused

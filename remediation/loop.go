@@ -74,7 +74,7 @@ type loop struct {
 	goal          goal
 	maxIterations int
 	fence         checks.Fence
-	// promise is the word by which a builder says that it is done.
+	// promise is the word by which a builder says that it is done. A fix has none.
 	promise string
 	// validated is set where the goal's validator can stand in for tests.
 	validated bool
@@ -95,7 +95,7 @@ type loop struct {
 }
 
 func newLoop(options Options, maxIterations int) *loop {
-	return &loop{Options: options, maxIterations: maxIterations, promise: "DONE", efforts: map[string]*effort{}}
+	return &loop{Options: options, maxIterations: maxIterations, efforts: map[string]*effort{}}
 }
 
 // run takes the loop from its contract to its record. Begin fixes the contract, and may refuse it.

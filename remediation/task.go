@@ -15,7 +15,10 @@ import (
 //go:embed prompts
 var promptFiles embed.FS
 
-var prompts = template.Must(template.New("").Funcs(template.FuncMap{"quote": agent.Quote}).ParseFS(promptFiles, "prompts/*.tmpl"))
+var prompts = template.Must(template.New("").Funcs(template.FuncMap{
+	"quote": agent.Quote,
+	"next":  func(i int) int { return i + 1 },
+}).ParseFS(promptFiles, "prompts/*.tmpl"))
 
 // What a builder is shown of the past. The latest attempt gets the most room.
 const (
@@ -52,10 +55,7 @@ func (l *loop) taskFor(t target, e *effort, n int, from git.Hash) task {
 		from: from, N: n, Max: l.maxIterations, Title: t.title, Advice: t.advice, Quote: t.quote, Command: t.command, Output: t.output,
 		Places: t.places[:min(len(t.places), maxPlaces)], Proof: t.proof, Changed: changed[:min(len(changed), maxPlaces)],
 		Intent:  text.Clip(strings.TrimSpace(strings.Join(append([]string{s.Title, s.Body, string(s.ClaimsFile)}, s.Commits...), "\n")), maxIntent),
-		Stalled: e.stalled, Plan: e.plan, Lessons: l.Lessons, AllowTestEdits: l.AllowTestEdits, Roving: t.roaming,
-	}
-	if t.roaming {
-		result.Promise = l.promise
+		Stalled: e.stalled, Plan: e.plan, Lessons: l.Lessons, AllowTestEdits: l.AllowTestEdits, Roving: t.roaming, Promise: l.promise,
 	}
 	tried := e.iterations[max(0, len(e.iterations)-maxTried):]
 	for i, n := range tried {
@@ -72,7 +72,7 @@ func (l *loop) taskFor(t target, e *effort, n int, from git.Hash) task {
 	return result
 }
 
-func render(system, prompt string, t task) (string, string, error) {
+func render[Data task | grading](system, prompt string, t Data) (string, string, error) {
 	var s, p strings.Builder
 	err := errors.Join(prompts.ExecuteTemplate(&s, system, t), prompts.ExecuteTemplate(&p, prompt, t))
 	return s.String(), p.String(), err

@@ -42,6 +42,8 @@ type Loop struct {
 	Mode  string  `json:"mode,omitempty"`
 	Goal  string  `json:"goal,omitempty"`
 	Start float64 `json:"start_score"`
+	// Target is the score that a validation loop aims for.
+	Target float64 `json:"target,omitempty"`
 	// Issues are what the validator still objects to.
 	Issues []string `json:"issues,omitempty"`
 

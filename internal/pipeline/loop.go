@@ -1,0 +1,25 @@
+package pipeline
+
+import (
+	"context"
+
+	"doubt/checks"
+	"doubt/internal/record"
+	"doubt/remediation"
+)
+
+// Mode asks for a validation loop.
+type Mode = remediation.Mode
+
+// Loop runs a validation loop on the job's head, and stores the run, which has
+// no findings. Of req it takes the builder, AllowTestEdits, Resume and
+// OnIteration. An unknown mode is an error.
+func (p *Pipeline) Loop(ctx context.Context, job Job, mode Mode, req FixRequest) (record.Run, error) {
+	if err := remediation.CheckMode(mode.Name, job.Config); err != nil {
+		return record.Run{}, err
+	}
+	run := stamp(record.Run{Status: record.Skipped, Reason: "a validation loop makes no audit"}, record.KindLoop, job)
+	return p.loop(ctx, job, run, req,
+		func(options *checks.Options) { options.Everything = true },
+		func(options remediation.Options) record.Loop { return remediation.Validate(ctx, options, mode) })
+}

@@ -1,0 +1,156 @@
+package remediation
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"doubt/config"
+	"doubt/internal/git"
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+// Mode asks for a validation loop.
+type Mode struct {
+	// Name is a built-in mode, or a loop named in the config.
+	Name, Goal string
+	// Oracle is the validator of a custom loop. It must come from the user, never from a comment.
+	Oracle string
+	// Max and Target override the config and the mode.
+	Max    *int
+	Target *float64
+	// Draft admits a goal that no machine can check, for one attempt.
+	Draft bool
+}
+
+// validator measures a tree for a mode. Its targets count only while the score is below the loop's target.
+type validator func(ctx context.Context, tree git.Hash, tests record.TestRun) (reading, error)
+
+// modeKind is a built-in mode.
+type modeKind struct {
+	target        float64
+	maxIterations int
+	// prepare fixes the validator before the first iteration, or refuses the goal.
+	prepare func(g *modeGoal, ctx context.Context) (validator, error)
+}
+
+const customMode = "custom"
+
+var modeKinds = map[string]modeKind{
+	"component-build": {target: 90, maxIterations: 20, prepare: (*modeGoal).component},
+	"plan-iteration":  {target: 90, maxIterations: 10, prepare: (*modeGoal).plan},
+	customMode:        {target: 100, maxIterations: 20, prepare: (*modeGoal).custom},
+}
+
+// modeGoal is to bring a validator's score to a target.
+type modeGoal struct {
+	*loop
+	mode     Mode
+	settings config.Loop
+	target   float64
+	validate validator
+	// unscored is set where nothing can be measured, and the validator alone says what is open.
+	unscored bool
+	// commands are the validator's, whose scripts a builder may not change.
+	commands []string
+}
+
+// CheckMode returns an error unless the name is that of a built-in mode, or of one of the config's loops.
+func CheckMode(name string, policy config.File) error {
+	names := slices.Concat(slices.Collect(maps.Keys(modeKinds)), slices.Collect(maps.Keys(policy.Loops)))
+	if slices.Contains(names, name) {
+		return nil
+	}
+	slices.Sort(names)
+	return fmt.Errorf("there is no loop %q; choose one of %s", name, strings.Join(slices.Compact(names), ", "))
+}
+
+// Validate runs a validation loop on the lab's head.
+func Validate(ctx context.Context, options Options, mode Mode) record.Loop {
+	kind, builtIn := modeKinds[mode.Name]
+	if !builtIn {
+		kind = modeKinds[customMode]
+	}
+	settings := options.Lab.Config.Loops[mode.Name]
+	settings.Target = cmp.Or(mode.Target, settings.Target)
+	g := &modeGoal{
+		loop: newLoop(options, *cmp.Or(mode.Max, settings.MaxIterations, &kind.maxIterations)),
+		mode: mode, settings: settings, target: *cmp.Or(settings.Target, &kind.target),
+	}
+	g.goal, g.validated, g.promise = g, true, cmp.Or(settings.Promise, "DONE")
+	return g.run(ctx, func(ctx context.Context) error {
+		if err := CheckMode(mode.Name, g.Lab.Config); err != nil {
+			return ending{record.Refused, err.Error()}
+		}
+		if builtIn && mode.Name != customMode && mode.Oracle != "" {
+			return ending{record.Refused, mode.Name + " has its own validator; --oracle is for a custom loop"}
+		}
+		err := g.settle(ctx)
+		if err == nil {
+			g.validate, err = kind.prepare(g, ctx)
+		}
+		if err != nil {
+			return err
+		}
+		return g.takeStart(ctx, slices.Concat(g.commands, settings.StopHooks)...)
+	})
+}
+
+func (g *modeGoal) measure(ctx context.Context, tree git.Hash, tests record.TestRun) (reading, error) {
+	result, err := g.validate(ctx, tree, tests)
+	if err != nil || g.unscored {
+		return result, err
+	}
+	result.score = math.Floor(result.score*100+1e-9) / 100 // never rounded up to the target
+	if result.score >= g.target {
+		if result.open, err = g.vetoes(ctx, tree); err != nil {
+			return result, err
+		}
+		for _, veto := range result.open {
+			result.issues = append(result.issues, veto.title)
+		}
+	} else if len(result.open) == 0 {
+		result.open = []target{g.wholeGoal("The score is below the target.", strings.Join(result.issues, "\n"))}
+	}
+	litter, err := g.debris(ctx, tree)
+	result.open = append(result.open, litter...)
+	return result, err
+}
+
+// wholeGoal is the target of a validator that has only one.
+func (g *modeGoal) wholeGoal(whereNoGoal, output string) target {
+	return target{
+		key: g.mode.Name, title: cmp.Or(g.mode.Goal, whereNoGoal), output: text.Clip(output, maxOutput), roaming: true,
+		subject: text.Line(cmp.Or(g.mode.Goal, "Work toward the "+g.mode.Name+" loop's target"), 72),
+	}
+}
+
+// vetoes runs the stop hooks, which have their say only once the score is reached.
+func (g *modeGoal) vetoes(ctx context.Context, tree git.Hash) ([]target, error) {
+	var open []target
+	for _, hook := range g.settings.StopHooks {
+		result, err := g.Lab.Command(ctx, tree, hook)
+		if err != nil {
+			return nil, err
+		}
+		if !succeeded(result) {
+			open = append(open, target{
+				key: "the stop hook " + hook, title: "A stop hook vetoes the finish: " + hook, subject: text.Line("Satisfy "+hook, 72),
+				command: hook, output: text.Clip(result.Output(), maxOutput), roaming: true, provisional: true, incidental: true,
+			})
+		}
+	}
+	return open, nil
+}
+
+// review has nothing to add: the validator has measured every step.
+func (g *modeGoal) review(context.Context) error { return nil }
+
+func (g *modeGoal) account(result *record.Loop) {
+	result.Mode, result.Goal, result.Target = g.mode.Name, g.mode.Goal, g.target
+}

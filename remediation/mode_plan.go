@@ -1,0 +1,155 @@
+package remediation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"doubt/internal/agent"
+	"doubt/internal/git"
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+const (
+	maxPlanBytes   = 200 << 10
+	maxGraderTurns = 20
+	fullMarks      = 10
+	// minQuote keeps a stray word from passing for evidence.
+	minQuote = 12
+)
+
+var defaultRubric = []string{
+	"The goal, and what is out of scope, are stated.",
+	"The steps are concrete and in order, and name the files or parts that they touch.",
+	"Each step says how one can tell that it is done.",
+	"Risks and open questions are named, each with what to do about it.",
+	"It fits the repository as it is: what it names exists, or is created by an earlier step.",
+}
+
+type mark struct {
+	Point   int    `json:"point" jsonschema:"the number of the rubric's point"`
+	Score   int    `json:"score" jsonschema:"from 0 (absent) to 10 (nothing to add)"`
+	Quote   string `json:"quote" jsonschema:"a passage of the plan, word for word, that earns the score"`
+	Missing string `json:"missing,omitempty" jsonschema:"what would earn the rest"`
+}
+
+type gradeArgs struct {
+	Marks []mark `json:"marks" jsonschema:"one for each point of the rubric"`
+}
+
+// grading is what the grader's prompt is filled with.
+type grading struct {
+	Path, Plan string
+	Rubric     []string
+}
+
+// plan has a new conversation grade the plan file that the goal starts with.
+func (g *modeGoal) plan(ctx context.Context) (validator, error) {
+	if len(g.Lab.Auditors) == 0 {
+		return nil, ending{record.Refused, "a plan is graded by a model: " + cmp.Or(g.Lab.NoModel, "name one with DOUBT_MODEL")}
+	}
+	head, err := g.Lab.Repo.Tree(ctx, g.Lab.HeadTree())
+	if err != nil {
+		return nil, err
+	}
+	file := g.planFile(head)
+	if file == "" {
+		return nil, ending{record.Refused, "name the plan's file, by its path from the repository's root, as the goal or in loops.plan-iteration.paths"}
+	}
+	g.draft("a grade is a model's opinion")
+	graded := map[git.Hash]reading{}
+	return func(ctx context.Context, tree git.Hash, _ record.TestRun) (reading, error) {
+		files, err := g.Lab.Repo.Tree(ctx, tree)
+		if err != nil {
+			return reading{}, err
+		}
+		r, known := graded[files.Entry(file).ID]
+		if !known {
+			if r, err = g.grade(ctx, files, file); err != nil {
+				return r, fmt.Errorf("the plan could not be graded: %w", err)
+			}
+			graded[files.Entry(file).ID] = r
+		}
+		t := g.wholeGoal("", strings.Join(r.issues, "\n"))
+		t.title, t.subject = "Improve the plan in "+file+" where its grader finds it wanting.", "Improve the plan in "+file
+		t.roaming, t.places = false, []record.Place{{File: file, Line: 1}}
+		r.open = []target{t}
+		return r, nil
+	}, nil
+}
+
+func (g *modeGoal) planFile(head *git.Tree) string {
+	first, _, _ := strings.Cut(g.mode.Goal, " ")
+	for _, name := range []string{path.Clean(g.mode.Goal), path.Clean(first)} {
+		if head.Entry(name).Mode.IsFile() {
+			return name
+		}
+	}
+	if i := slices.IndexFunc(head.Paths(), g.settings.Paths.Match); i >= 0 {
+		return head.Paths()[i]
+	}
+	return ""
+}
+
+func (g *modeGoal) grade(ctx context.Context, files *git.Tree, file string) (reading, error) {
+	if !files.Has(file) {
+		return reading{issues: []string{file + " is gone"}}, nil
+	}
+	saved, err := files.Read(file)
+	if err != nil {
+		return reading{}, err
+	}
+	if len(saved) > maxPlanBytes {
+		return reading{}, fmt.Errorf("%s is over the limit of %d KB", file, maxPlanBytes>>10)
+	}
+	paper := grading{Path: file, Rubric: defaultRubric}
+	if paper.Plan, err = text.Decode(saved); err != nil {
+		return reading{}, fmt.Errorf("%s: %w", file, err)
+	}
+	if len(g.settings.Rubric) > 0 {
+		paper.Rubric = g.settings.Rubric
+	}
+	var marks []mark
+	submit := agent.NewTool("grade", "Hand in the marks.", func(_ context.Context, args gradeArgs) (string, error) {
+		if marks = args.Marks; len(marks) == 0 {
+			return "", errors.New("give a mark for each point")
+		}
+		return "Noted.", nil
+	})
+	conversation := agent.Task{
+		Role: record.Auditor, Model: g.Lab.Auditors[0], Meter: g.Lab.Meter, MaxTurns: maxGraderTurns,
+		Tools: append(agent.ReadTools(files), submit.Final()),
+	}
+	if conversation.System, conversation.Prompt, err = render("grader.tmpl", "plan.tmpl", paper); err != nil {
+		return reading{}, err
+	}
+	g.Lab.Progress.Say("grading " + file)
+	_, err = agent.Run(ctx, conversation)
+	return paper.tally(marks), err
+}
+
+// tally adds up the marks. One whose quote is not in the plan earns nothing.
+func (p grading) tally(marks []mark) reading {
+	var r reading
+	plain := func(s string) string { return strings.Join(strings.Fields(s), " ") }
+	for i, point := range p.Rubric {
+		m := mark{Missing: "the grader gave no mark"}
+		if at := slices.IndexFunc(marks, func(m mark) bool { return m.Point == i+1 }); at >= 0 {
+			m = marks[at]
+		}
+		if quote := plain(m.Quote); m.Score > 0 && (len(quote) < minQuote || !strings.Contains(plain(p.Plan), quote)) {
+			m.Score, m.Missing = 0, "the grader's quote is not in the plan"
+		}
+		score := min(max(m.Score, 0), fullMarks)
+		r.score += float64(100*score) / float64(fullMarks*len(p.Rubric))
+		if score < fullMarks {
+			r.issues = append(r.issues, text.Line(fmt.Sprintf("%d of %d: %s %s", score, fullMarks, point, m.Missing), 800))
+		}
+	}
+	return r
+}
