@@ -139,7 +139,9 @@ func SetupSteps(tree *git.Tree, oracles []Oracle) []workspace.Step {
 		if o.kind != "" {
 			// The change may add the project, or move it to another package manager.
 			project, _ := detect.Of(tree, o.Dir, o.kind)
-			step.Script, step.Inputs = project.Setup, project.Inputs
+			step.Dir, step.Script, step.Inputs = project.SetupDir, project.Setup, project.Inputs
+		} else {
+			step.Inputs = detect.InputsOf(tree, o.Dir, o.Setup)
 		}
 		repeated := slices.ContainsFunc(steps, func(s workspace.Step) bool {
 			return s.Dir == step.Dir && s.Script == step.Script && slices.Equal(s.Env, step.Env)

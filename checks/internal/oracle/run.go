@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
+	"doubt/checks/internal/oracle/detect"
 	"doubt/checks/internal/oracle/runner"
 	"doubt/checks/internal/oracle/shell"
 	"doubt/config"
@@ -89,7 +91,7 @@ type session struct {
 // run tries the narrowest command first: the tests, then their suites, then
 // everything. A test is so never called absent because a filter missed it.
 func (s session) run(ctx context.Context, only []record.TestID) (record.TestRun, error) {
-	if _, err := s.w.Files.Stat(cmp.Or(s.Dir, ".")); err != nil {
+	if _, err := s.w.Root().Stat(cmp.Or(s.Dir, ".")); err != nil {
 		return missingFolder(s.Dir), nil //nolint:nilerr // the tree's fault, so a result
 	}
 	for i := range only {
@@ -97,7 +99,7 @@ func (s session) run(ctx context.Context, only []record.TestID) (record.TestRun,
 	}
 	tried := s.Run
 	for _, selection := range [][]record.TestID{only, suitesOf(only)} {
-		command, present := s.runner.Select(s.w.Files.FS(), selection)
+		command, present := s.runner.Select(s.w.Root().FS(), selection)
 		if len(only) > 0 && len(present) == 0 {
 			return record.TestRun{}, nil
 		}
@@ -107,10 +109,14 @@ func (s session) run(ctx context.Context, only []record.TestID) (record.TestRun,
 		tried = command.Shown
 		run, err := s.execute(ctx, command, true)
 		if err != nil || answers(run, present) {
+			// Some runners call the tests that a filter left out skipped.
+			run.Results = slices.DeleteFunc(run.Results, func(r record.TestResult) bool {
+				return r.Status == record.Skip && !slices.ContainsFunc(selection, func(id record.TestID) bool { return id.Covers(r.ID) })
+			})
 			return run, err
 		}
 	}
-	command, _ := s.runner.Select(s.w.Files.FS(), nil)
+	command, _ := s.runner.Select(s.w.Root().FS(), nil)
 	return s.execute(ctx, command, false)
 }
 
@@ -140,26 +146,33 @@ func answers(run record.TestRun, tests []record.TestID) bool {
 // freshResults keeps runners from answering out of a cache, however deep in a script they are called.
 const freshResults = `export GOFLAGS="${GOFLAGS:+$GOFLAGS }-count=1" PYTHONDONTWRITEBYTECODE=1` + "\n"
 
+// installedFirst puts what set-up installed in the tree before the machine's own programs.
+func (s session) installedFirst() string {
+	dir := path.Join(s.w.Mount(), s.Dir)
+	installed := []string{dir + "/.venv/bin", dir + "/node_modules/.bin", s.w.Mount() + "/node_modules/.bin", path.Join(s.w.Mount(), detect.ToolsDir, "bin")}
+	return "export PATH=" + shell.Quote(strings.Join(installed, ":")) + `:"$PATH"` + "\n"
+}
+
 func (s session) execute(ctx context.Context, command runner.Command, partial bool) (record.TestRun, error) {
-	if err := s.runner.Prepare(s.w.Files); err != nil {
+	if err := s.runner.Prepare(s.w.Root()); err != nil {
 		return record.TestRun{}, fmt.Errorf("preparing for the test report: %w", err)
 	}
-	defer s.w.Files.RemoveAll(runner.ReportDir)
+	defer s.w.Root().RemoveAll(runner.ReportDir)
 	timeout := cmp.Or(s.Timeout, config.DefaultOracleTimeout)
 	services := make([]sandbox.Service, len(s.Services))
 	for i, service := range s.Services {
 		services[i] = sandbox.Service{Run: service.Run, Ready: service.Ready}
 	}
 	result, err := s.w.Run(ctx, sandbox.Command{
-		Script: freshResults + command.Script, Dir: s.Dir, Timeout: timeout, Services: services,
+		Script: freshResults + s.installedFirst() + command.Script, Dir: s.Dir, Timeout: timeout, Services: services,
 		Env: slices.Concat([]string{"CI=true", "NO_COLOR=1"}, environ(s.Env), s.request.environ()),
 	})
 	if err != nil {
 		return record.TestRun{}, fmt.Errorf("running `%s`: %w", command.Shown, err)
 	}
-	found, named := s.runner.Read(runner.Output{Stdout: result.Stdout, Stderr: result.Stderr, Files: s.w.Files.FS(), Mount: s.w.Mount})
+	found, named := s.runner.Read(runner.Output{Stdout: result.Stdout, Stderr: result.Stderr, Files: s.w.Root().FS(), Mount: s.w.Mount()})
 	run := judge(found, named, ending{Result: result, timeout: timeout, partial: partial})
 	run.Command = command.Shown
-	locate(run.Results, newLocator(s.w.Files.FS(), s.w.Mount, s.Dir))
+	locate(run.Results, newLocator(s.w.Root().FS(), s.w.Mount(), s.Dir))
 	return run, nil
 }

@@ -3,6 +3,7 @@ package detect
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,8 @@ type Project struct {
 	Dir string
 	// Run is empty where the project has no tests.
 	Setup, Run string
+	// SetupDir is where Setup runs: Dir, or the workspace that the project is a member of.
+	SetupDir string
 	// Inputs are the files that decide what Setup installs. Without any, every file may.
 	Inputs []string
 	// covers reports whether Run also runs the tests of the project of its kind in a folder below.
@@ -36,6 +39,10 @@ type ecosystem struct {
 
 var ecosystems = []ecosystem{
 	{"go", []string{"go.mod"}, []string{"go", "gotestsum"}, goProject},
+	{"python", pythonManifests, []string{"pytest", "python", "python3", "uv", "coverage"}, pythonProject},
+	{"node", []string{"package.json"}, []string{"npm", "npx", "pnpm", "yarn", "node", "jest", "vitest", "mocha"}, nodeProject},
+	{"rust", []string{"Cargo.toml"}, []string{"cargo"}, rustProject},
+	{"maven", []string{"pom.xml"}, []string{"mvn", "./mvnw"}, mavenProject},
 }
 
 // All returns the projects with tests, outermost first. Samples, fixtures and copied code are left out.
@@ -102,6 +109,17 @@ func Serving(tree *git.Tree, dir, command string) (Project, bool) {
 	return Project{}, false
 }
 
+// installer matches commands whose output follows from manifests and lock files alone.
+var installer = regexp.MustCompile(`^(go mod download|npm (ci|install)|(pnpm|yarn) install|cargo fetch|uv sync)( --?[\w=-]+)*$`)
+
+// InputsOf returns the files that decide what a set-up installs, or nil where any file may.
+func InputsOf(tree *git.Tree, dir, setup string) []string {
+	if project, ok := Serving(tree, dir, setup); ok && installer.MatchString(strings.TrimSpace(setup)) {
+		return project.Inputs
+	}
+	return nil
+}
+
 // Within reports whether name is dir, or lies in it.
 func Within(dir, name string) bool {
 	return dir == "" || name == dir || strings.HasPrefix(name, dir+"/")
@@ -161,6 +179,14 @@ func (f folder) find(patterns ...string) []string {
 		}
 	}
 	return found
+}
+
+// above returns the nearest folder that has a file, from this one upwards.
+func (f folder) above(name string) (folder, bool) {
+	for !f.has(name) && f.dir != "" {
+		f.dir = parent(f.dir)
+	}
+	return f, f.has(name)
 }
 
 // everywhere is the whole tree, since a project may depend on its neighbours.

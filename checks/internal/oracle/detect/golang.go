@@ -6,7 +6,7 @@ import (
 )
 
 func goProject(f folder) Project {
-	project := Project{Setup: "go mod download", Inputs: f.everywhere().find("go.mod", "go.sum", "go.work", "go.work.sum")}
+	project := Project{SetupDir: f.dir, Setup: "go mod download", Inputs: f.everywhere().find("go.mod", "go.sum", "go.work", "go.work.sum")}
 	if f.has("vendor/modules.txt") {
 		project.Setup = ""
 	}

@@ -1,16 +1,112 @@
 package runner
 
 import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
 	"doubt/checks/internal/oracle/shell"
 	"doubt/internal/git"
+	"doubt/internal/text"
 )
 
+// view is a tree as seen from an oracle's folder.
 type view struct {
 	tree *git.Tree
 	dir  string
 }
 
-func recognise(view, *shell.Call) (tool, int) { return nil, 0 }
+// read returns "" for a file that is absent or not text.
+func (v view) read(name string) string {
+	content, err := v.tree.Read(path.Join(v.dir, name))
+	if err != nil {
+		return ""
+	}
+	decoded, _ := text.Decode(content)
+	return decoded
+}
 
-// PackageScripts returns the scripts of package.json that a command runs.
-func PackageScripts(*git.Tree, string, []shell.Word) []string { return nil }
+// paths returns the files under the folder, as paths from it.
+func (v view) paths() []string {
+	var paths []string
+	for _, file := range v.tree.Paths() {
+		if inside, ok := strings.CutPrefix(file, v.dir+"/"); ok || v.dir == "" {
+			paths = append(paths, inside)
+		}
+	}
+	return paths
+}
+
+// launchers run the command that follows them, after any options of their own.
+var launchers = [][]string{
+	{"env"}, {"cross-env"}, {"npx"}, {"c8"}, {"nyc"}, {"npm", "exec"}, {"pnpm", "exec"}, {"yarn", "exec"}, {"yarn", "run"}, {"pnpm"}, {"yarn"},
+	{"uv", "run"}, {"poetry", "run"}, {"pdm", "run"}, {"pipenv", "run"}, {"coverage", "run"},
+}
+
+var (
+	python     = regexp.MustCompile(`^python[\d.]*$`)
+	nodeModule = regexp.MustCompile(`node_modules/.*\b_?(jest|vitest|mocha)(\.m?js)?$`)
+)
+
+// recognise returns the tool that a call runs, and how many of its words come
+// before the tool's arguments. It may rewrite the call to one that takes them.
+func recognise(v view, call *shell.Call) (tool, int) {
+	if name, length := scriptCalled(v, call.Words); name != "" {
+		return recogniseScript(v, call, name, length)
+	}
+	return recogniseProgram(texts(call.Words))
+}
+
+func recogniseProgram(words []string) (tool, int) {
+	for at := 0; at < len(words); {
+		program, next := path.Base(words[at]), ""
+		if at+1 < len(words) {
+			next = words[at+1]
+		}
+		if found, length := toolNamed(program, words[at+1:]); found != nil {
+			return found, at + length
+		}
+		i := slices.IndexFunc(launchers, func(l []string) bool { return l[0] == program && (len(l) == 1 || l[1] == next) })
+		switch {
+		case i >= 0:
+			at += len(launchers[i])
+		case python.MatchString(program), program == "node":
+			at++
+		case nodeModule.MatchString(words[at]):
+			found, _ := toolNamed(nodeModule.FindStringSubmatch(words[at])[1], nil)
+			return found, at + 1
+		default:
+			return nil, 0
+		}
+		for at < len(words) && (strings.HasPrefix(words[at], "-") || strings.Contains(words[at], "=")) {
+			at++
+		}
+	}
+	return nil, 0
+}
+
+func toolNamed(program string, args []string) (tool, int) {
+	test := slices.Index(args, "test")
+	switch {
+	case program == "go" && test == 0 && !slices.Contains(args, "-C"):
+		return goTest{}, 2
+	case program == "cargo" && (test == 0 || test == 1 && strings.HasPrefix(args[0], "+")):
+		return cargo{}, test + 2
+	case program == "pytest", program == "py.test":
+		return pytest{}, 1
+	case program == "jest":
+		return jest{}, 1
+	case program == "vitest":
+		return vitest{}, 1
+	case program == "mocha", program == "_mocha":
+		return mocha{}, 1
+	case (program == "node" || program == "tsx") && slices.Contains(args, "--test"):
+		return nodeTest{}, 1
+	case (program == "mvn" || program == "mvnw") && slices.ContainsFunc(args, func(goal string) bool {
+		return goal == "test" || goal == "verify" || goal == "package" || goal == "install"
+	}):
+		return maven{}, 1
+	}
+	return nil, 0
+}

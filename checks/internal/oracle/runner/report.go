@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -14,8 +15,11 @@ import (
 
 const maxReport = 256 << 20
 
-// reports lists the files that oracle.report matches.
+// reports lists the JUnit files that the command writes among the repository's.
 func (r Runner) reports(workspace fs.FS) ([]string, error) {
+	if r.tool == (maven{}) {
+		return glob(workspace, r.dir, mavenReports)
+	}
 	if r.report == "" {
 		return nil, nil
 	}
@@ -47,20 +51,37 @@ func readFile(files fs.FS, name string) ([]byte, error) {
 	return fs.ReadFile(files, name)
 }
 
+func (o Output) has(file string) bool {
+	_, err := fs.Stat(o.Files, file)
+	return err == nil
+}
+
 func (o Output) junit(files []string) []record.TestResult {
 	var found []record.TestResult
 	for _, file := range files {
-		content, err := readFile(o.Files, file)
-		var tests []record.TestResult
-		if err == nil {
-			tests, err = results.JUnit(content)
-		}
-		if err != nil {
-			tests = o.unfinished(fmt.Sprintf("The report %s can't be read: %v.", file, err))
-		}
-		found = append(found, tests...)
+		found = append(found, o.parse(file, results.JUnit)...)
 	}
 	return found
+}
+
+func (o Output) parse(file string, format func([]byte) ([]record.TestResult, error)) []record.TestResult {
+	content, err := readFile(o.Files, file)
+	var found []record.TestResult
+	if err == nil {
+		found, err = format(content)
+	}
+	if err != nil {
+		return o.unfinished(fmt.Sprintf("The report %s can't be read: %v.", file, err))
+	}
+	return found
+}
+
+// withoutReport is the failure of a runner that wrote nothing: a fault of the build where its output says so.
+func (o Output) withoutReport(didNotLoad *regexp.Regexp) []record.TestResult {
+	if printed := o.printed(); didNotLoad.MatchString(printed) {
+		return []record.TestResult{results.Fault("", record.FaultBuild, printed)}
+	}
+	return o.unfinished("The tests ended without writing their results.")
 }
 
 func (o Output) printed() string { return results.Plain(results.Paragraphs(o.Stdout, o.Stderr)) }

@@ -129,7 +129,19 @@ func (r Runner) Prepare(workspace *os.Root) error {
 			return err
 		}
 	}
-	return workspace.Mkdir(ReportDir, 0o777)
+	if err := workspace.Mkdir(ReportDir, 0o777); err != nil {
+		return err
+	}
+	for _, name := range []string{mochaReporter, nodeReporter} {
+		content, err := reporters.ReadFile("reporters/" + name)
+		if err == nil {
+			err = workspace.WriteFile(ReportDir+"/"+name, content, 0o666)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Read returns a run's results, or false where it has only its exit status.
