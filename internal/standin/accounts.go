@@ -167,3 +167,8 @@ func (c *call) listInstallationRepos() reply {
 	repos := filter(c.reposOf(c.token.installation.account), c.token.covers)
 	return reply{http.StatusOK, github.ListRepositories{TotalCount: new(len(repos)), Repositories: page(c, repos, (*Repo).wire)}}
 }
+
+// Installation is the id of the App's installation on the repository's owner, which must have one.
+func (r *Repo) Installation() int64 {
+	return read(r.github, func() int64 { return r.owner.installation.id })
+}

@@ -78,7 +78,10 @@ func Start(options Options) (*GitHub, error) {
 	return g, nil
 }
 
-func (g *GitHub) ServeHTTP(w http.ResponseWriter, r *http.Request) { g.routes.ServeHTTP(w, r) }
+func (g *GitHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Date", read(g, g.now).Format(http.TimeFormat))
+	g.routes.ServeHTTP(w, r)
+}
 
 // Close stops serving and waits for work in hand. Dir is left to the caller.
 func (g *GitHub) Close() {
@@ -107,7 +110,7 @@ func (g *GitHub) Wait(ctx context.Context, done func() bool) error {
 	}
 }
 
-// Advance moves the clock that dates comments, pull requests and deliveries. Like GitHub's, it shows whole seconds.
+// Advance moves the clock that dates comments, pull requests, deliveries and answers. Like GitHub's, it shows whole seconds.
 func (g *GitHub) Advance(by time.Duration) { g.change(func() { g.skew += by }) }
 
 func (g *GitHub) now() time.Time { return time.Now().Add(g.skew).UTC().Truncate(time.Second) }

@@ -1,0 +1,141 @@
+package mirror
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"doubt/app/internal/event"
+	"doubt/app/internal/hub"
+	"doubt/internal/git"
+	"doubt/internal/standin"
+	"doubt/internal/standin/standintest"
+)
+
+type fixture struct {
+	*testing.T
+	github *standintest.GitHub
+	repo   *standin.Repo
+	remote Remote
+	head   git.Hash
+}
+
+func newFixture(t *testing.T) fixture {
+	f := fixture{T: t, github: standintest.New(t)}
+	f.repo = f.github.CreateRepo("acme/shop", standin.Files{"a.txt": "one\n"})
+	f.head = f.repo.Branches()[standin.DefaultBranch]
+	app, err := hub.NewApp(f.github.Credentials(), func(int64, int) {})
+	f.must(err)
+	f.remote = app.Repo(event.Repository{Installation: f.repo.Installation(), ID: f.repo.ID, Owner: "acme", Name: "shop"}).Remote
+	return f
+}
+
+func (f fixture) must(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f fixture) open(cache Cache) *Mirror {
+	m, err := cache.Open(f.Context(), f.repo.ID, f.remote)
+	f.must(err)
+	f.Cleanup(m.Close)
+	return m
+}
+
+func (f fixture) fetch(m *Mirror) {
+	f.Helper()
+	got, err := m.Fetch(f.Context(), "7", "refs/heads/main", string(f.head))
+	if err != nil || len(got) != 2 || got[0] != f.head || got[1] != f.head {
+		f.Fatalf("fetched %v, %v; want %s twice", got, err, f.head)
+	}
+}
+
+func eachFile(dir string, do func(path string)) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			do(path)
+		}
+		return nil
+	})
+}
+
+func TestFetchSurvivesAnExpiredTokenAndAKilledGit(t *testing.T) {
+	f, cache := newFixture(t), Cache{Dir: t.TempDir()}
+	m := f.open(cache)
+	f.fetch(m)
+	f.head = f.repo.Push("acme", "main", "More", standin.Files{"a.txt": "two\n"})
+	f.github.ExpireTokens()
+	f.must(os.WriteFile(filepath.Join(m.dir, "refs/doubt/7/0.lock"), nil, 0o600))
+	f.fetch(m)
+
+	eachFile(cache.Dir, func(path string) {
+		content, _ := os.ReadFile(path)
+		for _, token := range f.github.Tokens() {
+			if bytes.Contains(content, []byte(token)) || bytes.Contains(content, base64.StdEncoding.AppendEncode(nil, []byte("x-access-token:"+token))) {
+				t.Errorf("%s holds a token", path)
+			}
+		}
+	})
+}
+
+func TestACorruptMirrorIsFetchedAgain(t *testing.T) {
+	f := newFixture(t)
+	m := f.open(Cache{Dir: t.TempDir()})
+	f.fetch(m)
+	if sound, err := m.Verify(t.Context()); !sound || err != nil {
+		t.Fatalf("a new mirror is not sound: %v", err)
+	}
+	eachFile(filepath.Join(m.dir, "objects"), func(path string) {
+		f.must(os.Remove(path))
+		f.must(os.WriteFile(path, []byte("rubbish"), 0o600))
+	})
+	f.fetch(m)
+	tree, err := m.Tree(t.Context(), f.head)
+	f.must(err)
+	if content, err := tree.Read("a.txt"); string(content) != "one\n" {
+		t.Errorf("read %q, %v", content, err)
+	}
+}
+
+func TestAPackCarriesCommitsToAnotherMachine(t *testing.T) {
+	f, ctx := newFixture(t), context.Background()
+	here, there := f.open(Cache{Dir: t.TempDir()}), f.open(Cache{Dir: t.TempDir()})
+	f.fetch(here)
+	blob, err := here.WriteBlob(ctx, []byte("fixed\n"))
+	f.must(err)
+	tree, err := here.EditTree(ctx, f.head, []git.Edit{{Path: "b.txt", Entry: git.Entry{Mode: git.Regular, ID: blob}}})
+	f.must(err)
+	tip, err := here.WriteCommit(ctx, tree, "Fix", git.Signature{}, f.head)
+	f.must(err)
+	pack, err := here.Pack(ctx, f.head, tip)
+	f.must(err)
+
+	f.must(there.Unpack(ctx, "7", f.head, pack))
+	if patch, err := there.Patch(ctx, f.head, tip); !bytes.Contains([]byte(patch), []byte("+fixed")) {
+		t.Errorf("the other machine sees %q, %v", patch, err)
+	}
+}
+
+func TestSweepSparesAMirrorInUse(t *testing.T) {
+	f, cache := newFixture(t), Cache{Dir: t.TempDir()}
+	m := f.open(cache)
+	keptAfter := func(maxBytes int64) bool {
+		f.must(cache.Sweep(time.Hour, maxBytes))
+		_, err := os.Stat(m.dir)
+		return err == nil
+	}
+	if !keptAfter(0) {
+		t.Fatal("a mirror in use was deleted")
+	}
+	m.Close()
+	if !keptAfter(1<<30) || keptAfter(0) {
+		t.Error("an idle mirror must go when, and only when, there is no room")
+	}
+}

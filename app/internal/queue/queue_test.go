@@ -1,0 +1,142 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"doubt/app/internal/event"
+	"doubt/internal/store/storetest"
+)
+
+// handler is told the key of each event and task.
+type handler func(ctx context.Context, key string, try Try) error
+
+func (h handler) Handle(ctx context.Context, e event.Event, try Try) error { return h(ctx, e.Key, try) }
+func (h handler) Work(ctx context.Context, task Task, try Try) error       { return h(ctx, task.Key, try) }
+
+func newQueue(t *testing.T, url, dir string) *Queue {
+	q, err := New(Options{Store: storetest.Open(t, url, dir), Logger: zerolog.Nop(), Workers: 1, LeaseTerm: 2 * time.Second})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return q
+}
+
+func work(t *testing.T, q *Queue, h handler) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	done := make(chan error)
+	go func() { done <- q.Work(ctx, h) }()
+	stop = sync.OnceFunc(func() {
+		cancel()
+		if err := <-done; err != nil {
+			t.Error(err)
+		}
+	})
+	t.Cleanup(stop)
+	return stop
+}
+
+func add(t *testing.T, q *Queue, lane Lane, installation int64, key string) {
+	if err := q.Add(t.Context(), lane, Task{Repository: event.Repository{Installation: installation}, Key: key}); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func onBothDatabases(t *testing.T, test func(t *testing.T, url, dir string)) {
+	t.Parallel()
+	t.Run("sqlite", func(t *testing.T) { test(t, "", t.TempDir()) })
+	t.Run("postgres", func(t *testing.T) { test(t, storetest.Postgres(t), "") })
+}
+
+func TestEachEventIsStoredOnce(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, url, dir string) {
+		queues := []*Queue{newQueue(t, url, dir), newQueue(t, url, dir)}
+		var senders sync.WaitGroup
+		for i := range 120 {
+			senders.Go(func() {
+				if err := queues[i%2].Accept(t.Context(), event.Event{Key: strconv.Itoa(i / 4)}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		senders.Wait()
+		if n, err := queues[0].Unfinished(t.Context(), Commands); n != 30 || err != nil {
+			t.Errorf("%d jobs for 30 events: %v", n, err)
+		}
+	})
+}
+
+func TestAShutdownHandsWorkBack(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, url, dir string) {
+		first, tries := newQueue(t, url, dir), make(chan Try, 2)
+		add(t, first, Loops, 1, "long")
+		stop := work(t, first, func(ctx context.Context, _ string, try Try) error { tries <- try; <-ctx.Done(); return ctx.Err() })
+		<-tries
+		stop()
+		work(t, newQueue(t, url, dir), func(_ context.Context, _ string, try Try) error { tries <- try; return nil })
+		if try := <-tries; try.Failures != 0 || try.Crashes != 0 {
+			t.Errorf("the shutdown counted against the job: %+v", try)
+		}
+	})
+}
+
+func TestTheJobOfADeadWorkerIsTakenUp(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, url, dir string) {
+		// A client that holds no lease looks dead to the others.
+		dead, tries := newQueue(t, url, dir), make(chan Try, 2)
+		dead.handler = handler(func(ctx context.Context, _ string, try Try) error { tries <- try; <-ctx.Done(); return nil })
+		add(t, dead, Loops, 1, "orphan")
+		if err := dead.client.Start(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { <-dead.client.Stopped() })
+		<-tries
+		work(t, newQueue(t, url, dir), func(_ context.Context, _ string, try Try) error { tries <- try; return nil })
+		if try := <-tries; try.Crashes != 1 || try.Failures != 0 {
+			t.Errorf("got %+v, want one crash", try)
+		}
+	})
+}
+
+func TestWaitingIsNotFailing(t *testing.T) {
+	t.Parallel()
+	q, tries := newQueue(t, "", t.TempDir()), make(chan Try, 3)
+	results := make(chan error, 3)
+	results <- Later(time.Millisecond)
+	results <- errors.New("failed")
+	results <- nil
+	add(t, q, Audits, 1, "job")
+	work(t, q, func(_ context.Context, _ string, try Try) error { tries <- try; return <-results })
+	for i, failures := range []int{0, 0, 1} {
+		if try := <-tries; try.Failures != failures || try.Crashes != 0 {
+			t.Errorf("try %d: %+v", i+1, try)
+		}
+	}
+}
+
+func TestNeitherLoopsNorABusyInstallationStarveTheRest(t *testing.T) {
+	t.Parallel()
+	q, keys := newQueue(t, "", t.TempDir()), make(chan string, 10)
+	add(t, q, Loops, 1, "endless")
+	for range 5 {
+		add(t, q, Audits, 1, "busy")
+	}
+	add(t, q, Audits, 2, "quiet")
+	work(t, q, func(ctx context.Context, key string, _ Try) error {
+		if key == "endless" {
+			<-ctx.Done()
+		}
+		keys <- key
+		return nil
+	})
+	if order := []string{<-keys, <-keys}; !slices.Contains(order, "quiet") {
+		t.Errorf("the first audits were %v", order)
+	}
+}

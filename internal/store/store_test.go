@@ -1,0 +1,197 @@
+package store_test
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"doubt/internal/record"
+	"doubt/internal/store"
+	"doubt/internal/store/storetest"
+)
+
+func TestSQLite(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "data #1?")
+	contract(t, "", dir)
+	if info, err := os.Stat(filepath.Join(dir, "doubt.db")); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the database file: %v, %v", info, err)
+	}
+}
+
+func TestPostgreSQL(t *testing.T) { contract(t, storetest.Postgres(t), "") }
+
+func TestABadURLIsNotRepeated(t *testing.T) {
+	_, err := store.Open(t.Context(), "postgres://doubt:hunter2@127.0.0.1:port/doubt", "")
+	if err == nil || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), "DOUBT_DATABASE_URL") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// contract gives each case two stores on one database, as two processes would have.
+func contract(t *testing.T, url, dir string) {
+	var stores [2]*store.Store
+	var errs [2]error
+	var opening sync.WaitGroup
+	for i := range stores {
+		opening.Go(func() { stores[i], errs[i] = store.Open(t.Context(), url, dir) })
+	}
+	opening.Wait()
+	must(t, errors.Join(errs[:]...))
+	a, b := stores[0], stores[1]
+	defer a.Close()
+	defer b.Close()
+	for name, test := range map[string]func(*testing.T, *store.Store, *store.Store){
+		"runs": runs, "commits": commits, "states": states, "marks": marks, "spending": spending,
+		"one holder": oneHolder, "lost lease": lostLease,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, a, b) })
+	}
+	must(t, a.Exec(t.Context(), "INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)"))
+	if _, err := store.Open(t.Context(), url, dir); err == nil || !strings.Contains(err.Error(), "upgrade Doubt") {
+		t.Errorf("opening a newer store: %v", err)
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func runs(t *testing.T, a, b *store.Store) {
+	ctx, origin := t.Context(), record.Origin{Repository: "github:1", Change: "7"}
+	first := record.Run{ID: "r1", Origin: origin, Findings: []record.Finding{{ID: "x1", Output: "a NUL \x00, a quote ' and é"}}}
+	must(t, a.SaveRun(ctx, first))
+	must(t, a.SaveRun(ctx, record.Run{ID: "r2", Origin: origin}))
+	must(t, a.SaveRun(ctx, record.Run{ID: "r3", Origin: record.Origin{Repository: "github:1", Change: "8"}}))
+	first.Status = record.Failed
+	must(t, a.SaveRun(ctx, first))
+
+	got, err := b.Runs(ctx, origin, 10)
+	if err != nil || len(got) != 2 || got[0].ID != "r2" || !reflect.DeepEqual(got[1], first) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	if last, err := b.LastRun(ctx, record.Origin{Repository: "github:2", Change: "7"}); last != nil || err != nil {
+		t.Errorf("another repository's last run: %v, %v", last, err)
+	}
+	if _, err := b.Run(ctx, "r9"); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("an unknown run: %v", err)
+	}
+}
+
+func commits(t *testing.T, a, b *store.Store) {
+	pack := []byte("PACK\x00\xff\xfe")
+	must(t, a.SaveCommits(t.Context(), "r1", pack))
+	if got, err := b.Commits(t.Context(), "r1"); err != nil || !bytes.Equal(got, pack) {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if _, err := b.Commits(t.Context(), "r9"); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("an unknown pack: %v", err)
+	}
+}
+
+func states(t *testing.T, a, b *store.Store) {
+	ctx, origin := t.Context(), record.Origin{Repository: "github:1", Change: "7"}
+	for want := range 2 {
+		winner, err := store.LoadState[int](ctx, a, origin)
+		must(t, err)
+		loser, err := store.LoadState[int](ctx, b, origin)
+		must(t, err)
+		if loser.Value != want {
+			t.Fatalf("loaded %d, want %d", loser.Value, want)
+		}
+		winner.Value, loser.Value = want+1, -1
+		must(t, winner.Save(ctx))
+		if err := loser.Save(ctx); !errors.Is(err, store.ErrStale) {
+			t.Fatalf("saving over a newer state: %v", err)
+		}
+	}
+}
+
+func marks(t *testing.T, a, b *store.Store) {
+	ctx := t.Context()
+	failure := errors.New("the job could not be inserted")
+	if err := a.MarkAnd(ctx, []string{"m1"}, func(*sql.Tx, []int) error { return failure }); !errors.Is(err, failure) {
+		t.Fatal(err)
+	}
+	if first, err := b.Mark(ctx, "m1"); !first || err != nil {
+		t.Errorf("a mark outlived its failed transaction: %v", err)
+	}
+	var fresh []int
+	must(t, a.MarkAnd(ctx, []string{"m1", "m2", "m2", "m3"}, func(_ *sql.Tx, indexes []int) error { fresh = indexes; return nil }))
+	if !slices.Equal(fresh, []int{1, 3}) {
+		t.Errorf("fresh marks: %v", fresh)
+	}
+	must(t, a.Exec(ctx, "UPDATE marks SET made = 0 WHERE name = 'm2'"))
+	must(t, a.Prune(ctx))
+	for name, want := range map[string]bool{"m2": true, "m3": false} {
+		if first, err := b.Mark(ctx, name); first != want || err != nil {
+			t.Errorf("after pruning, %s is new: %v, %v", name, first, err)
+		}
+	}
+}
+
+func spending(t *testing.T, a, b *store.Store) {
+	ctx, noon := t.Context(), time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+	must(t, a.Spend(ctx, "github:1", noon, 3<<30))
+	must(t, b.Spend(ctx, "github:1", noon.In(time.FixedZone("", 13*3600)), 5))
+	must(t, b.Spend(ctx, "github:1", noon.Add(12*time.Hour), 70))
+	must(t, b.Spend(ctx, "github:2", noon, 900))
+	if got, err := a.Spent(ctx, "github:1", noon); got != 3<<30+5 || err != nil {
+		t.Errorf("got %d, %v", got, err)
+	}
+}
+
+func oneHolder(t *testing.T, a, b *store.Store) {
+	var holders atomic.Int32
+	var release func()
+	var racing sync.WaitGroup
+	for _, s := range []*store.Store{a, b, a, b, a, b} {
+		racing.Go(func() {
+			_, mine, err := s.Hold(t.Context(), "contested", time.Minute)
+			if err == nil && holders.Add(1) == 1 {
+				release = mine
+			} else if !errors.Is(err, store.ErrHeld) {
+				t.Errorf("a second holder got %v", err)
+			}
+		})
+	}
+	racing.Wait()
+	if holders.Load() != 1 {
+		t.Fatalf("%d holders", holders.Load())
+	}
+	release()
+	if held, err := b.Held(t.Context(), "contested"); held || err != nil {
+		t.Errorf("held after release: %v, %v", held, err)
+	}
+}
+
+func lostLease(t *testing.T, a, b *store.Store) {
+	ctx := t.Context()
+	held, release, err := a.Hold(ctx, "lapsing", 2*time.Second)
+	must(t, err)
+	// As if the holder had been frozen past its term. Renewing its name would not bring the lease back.
+	must(t, a.Exec(ctx, "UPDATE leases SET expires = 0, holder = 'gone' WHERE name = 'lapsing'"))
+	_, releaseSecond, err := b.Hold(ctx, "lapsing", time.Minute)
+	must(t, err)
+	defer releaseSecond()
+	<-held.Done()
+	if cause := context.Cause(held); !errors.Is(cause, store.ErrLeaseLost) {
+		t.Errorf("the first holder was told %v", cause)
+	}
+	release()
+	if still, err := a.Held(ctx, "lapsing"); !still || err != nil {
+		t.Errorf("the first holder released the second's lease: %v", err)
+	}
+}
