@@ -94,7 +94,10 @@ func (s *Sandbox) runConfined(ctx context.Context, view View, cmd Command) (Resu
 		}
 		defer release()
 	}
-	watch := &watchdog{status: files.open[len(files.open)-1], quota: s.quota, view: view, inCgroup: s.bwrap.cgroups != ""}
+	watch := &watchdog{
+		status: files.open[len(files.open)-1], quota: s.quota, view: view,
+		disk: newDiskWatch(view, s.quota.Disk), inCgroup: s.bwrap.cgroups != "",
+	}
 	result, err := s.execute(ctx, process, cmd.Timeout, watch.run)
 	if err == nil && result.ExitCode == 1 && watch.read().ExitCode == nil {
 		return Result{}, fmt.Errorf("the sandbox did not start: %s", strings.TrimSpace(result.Stderr))

@@ -15,17 +15,14 @@ type Quota struct {
 	Processes int
 	// Output is the bytes kept of each stream: 32 MB by default.
 	Output int
-	// FileSize is the largest file, in bytes: 8 GB by default.
-	FileSize int64
+	// Disk is the bytes that it may write to its mounts: 16 GB by default.
+	Disk int64
 }
-
-// diskReserve is the free space that a command may not eat into.
-const diskReserve = 256 << 20
 
 func (q Quota) withDefaults() Quota {
 	return Quota{
 		Memory: cmp.Or(q.Memory, 4<<30), Processes: cmp.Or(q.Processes, 2048),
-		Output: cmp.Or(q.Output, 32<<20), FileSize: cmp.Or(q.FileSize, 8<<30),
+		Output: cmp.Or(q.Output, 32<<20), Disk: cmp.Or(q.Disk, 16<<30),
 	}
 }
 
@@ -70,14 +67,14 @@ func (s *Sandbox) Limits() Limits {
 	return append(limits,
 		Limit{"memory", true, size(s.quota.Memory) + ", by " + memory},
 		Limit{"processes", true, fmt.Sprintf("%d, by %s", s.quota.Processes, processes)},
-		Limit{"disk", true, fmt.Sprintf("%s a file, and %s left free, by rlimit and polling", size(s.quota.FileSize), size(diskReserve))},
+		Limit{"disk", true, fmt.Sprintf("%s written, and %s left free, by rlimit and polling", size(s.quota.Disk), size(diskReserve))},
 	)
 }
 
 // rlimits returns shell text that lowers the limits inside the sandbox. A
 // limit that is lower already stays. Dash calls -p what other shells call -u.
 func (s *Sandbox) rlimits() string {
-	text := fmt.Sprintf("ulimit -c 0; ulimit -f %d; echo 1000 >/proc/self/oom_score_adj", s.quota.FileSize/512)
+	text := fmt.Sprintf("ulimit -c 0; ulimit -f %d; echo 1000 >/proc/self/oom_score_adj", s.quota.Disk/512)
 	if s.bwrap.cgroups == "" {
 		text += fmt.Sprintf("; ulimit -d %d; ulimit -u %d || ulimit -p %[2]d", s.quota.Memory>>10, s.quota.Processes)
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -19,6 +18,7 @@ type watchdog struct {
 	status   *os.File
 	quota    Quota
 	view     View
+	disk     *diskWatch
 	inCgroup bool
 }
 
@@ -64,8 +64,8 @@ func awaitExit(pid int) {
 
 // excess names the limit that the command is over, if any.
 func (w *watchdog) excess() string {
-	if _, free := diskSpace(w.view.Root.Source); free < diskReserve && w.view.Root.Access == Writable {
-		return "the disk has less than " + size(diskReserve) + " left"
+	if why := w.disk.excess(); why != "" {
+		return why
 	}
 	root := fmt.Sprintf("/proc/%d/root", w.read().PID)
 	// Until the sandbox is built, that root is still the machine's.
@@ -109,14 +109,4 @@ func sum(processes []string, file string, fields ...string) (total int64) {
 		}
 	}
 	return total
-}
-
-// diskSpace measures the file system that holds dir. One that cannot be measured counts as empty.
-func diskSpace(dir string) (used, free int64) {
-	var fs syscall.Statfs_t
-	if err := syscall.Statfs(dir, &fs); err != nil || fs.Blocks == 0 {
-		return 0, diskReserve
-	}
-	block := uint64(fs.Bsize)
-	return int64((fs.Blocks - fs.Bfree) * block), int64(fs.Bavail * block)
 }
