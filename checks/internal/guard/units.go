@@ -40,10 +40,10 @@ func (v *version) findUnits(statements []*source.Statement) {
 			return
 		}
 		name, isTest := v.testName(s)
-		if !isTest && !isType(s) && v.isTestCode(s) {
+		if !isTest {
 			name = declared(v.Language, s)
 		}
-		if name == "" {
+		if name == "" || !isTest && (isType(s) || !v.isTestCode(s)) {
 			v.findUnits(s.Body)
 			continue
 		}

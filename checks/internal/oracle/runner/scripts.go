@@ -76,7 +76,7 @@ func recogniseScript(v view, call *shell.Call, name string, length int) (tool, i
 			return nil, 0
 		case jest, vitest, mocha:
 			if depth == 0 && scripts["post"+name] == "" {
-				head := slices.Clone(call.Words[:length])
+				head := shell.Words(manager, "run", name)
 				if manager == "npm" {
 					head = append(head, shell.Words("--")...)
 				}
