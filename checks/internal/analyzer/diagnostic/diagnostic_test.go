@@ -1,0 +1,67 @@
+package diagnostic
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+// samples maps output to its diagnostics, each as "file:line level rule message".
+var samples = map[string]string{
+	"a b.c:3:7: warning: unused [-Wunused]\n   3 | int x;\n     |     ^\n": "a b.c:3 2 -Wunused unused",
+	"\x1b[1ma.py\x1b[0m:4: error: Bad type  [arg-type]\nFound 1 error\n":   "a.py:4 3 arg-type Bad type",
+	"a.py:1:0: C0114: No docstring (missing-module-docstring)\n":           "a.py:1 0 missing-module-docstring C0114: No docstring",
+	"A.cs(9,2): warning CS0168: Never used\n":                              "A.cs:9 2 CS0168 Never used",
+	"a.go:2: call f(1): wrong\n":                                           "a.go:2 0  call f(1): wrong",
+	"error[E0308]: mismatch\n --> a.rs:2:5\nnote: here\n --> b.rs:1:1\n":   "a.rs:2 3 E0308 mismatch",
+	"a.json:1: duplicate key\n  {\"a\": 1,\n":                              "a.json:1 0  duplicate key",
+	"[INFO] started\n<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?>\n" +
+		`<checkstyle><file name="é.java"><error line="2" severity="info" message="a &lt; b" source="R"/>` +
+		`<error severity="ignore" message="x"/></file></checkstyle>` + "\n1 issue\n": "é.java:2 1 R a < b",
+	`{"message": "one", "location": {"path": "a", "range": {"start": {"line": 1}}}, "severity": 1}` + "\n" +
+		`{"message": "two", "location": {"path": "b"}, "code": {"value": "R"}}`: "a:1 3  one|b:0 0 R two",
+	`{"severity": "WARNING", "diagnostics": [{"message": "one", "location": {"path": "a"}}]}`: "a:0 2  one",
+	`{"source": {"name": "quiet"}}`: "",
+	`{"version": "2.1.0", "runs": [{
+	  "tool": {"driver": {"rules": [{"id": "R", "defaultConfiguration": {"level": "error"}, "messageStrings": {"m": {"text": "{0} leaks"}}}]}},
+	  "originalUriBaseIds": {"SRC": {"uri": "file:///src/"}},
+	  "artifacts": [{"location": {"uri": "a%20b.c", "uriBaseId": "SRC"}}],
+	  "results": [
+	    {"ruleIndex": 0, "message": {"id": "m", "arguments": ["p"]}, "locations": [{"physicalLocation": {"artifactLocation": {"index": 0}, "region": {"startLine": 5}}}]},
+	    {"ruleId": "S", "ruleIndex": -1, "message": {"text": "no place"}},
+	    {"message": {"text": "x"}, "suppressions": [{"kind": "inSource"}]},
+	    {"message": {"text": "x"}, "kind": "pass"}]}]}`: "/src/a b.c:5 3 R p leaks|:0 2 S no place",
+}
+
+func TestRead(t *testing.T) {
+	for output, want := range samples {
+		windows := strings.ReplaceAll(output, "\n", "\r\n")
+		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, saved := range []string{output, windows, "\ufeff" + output, wide} {
+			found, err := Read(saved)
+			var got []string
+			for _, d := range found {
+				got = append(got, fmt.Sprintf("%s:%d %d %s %s", d.File, d.Line, d.Level, d.Rule, d.Message))
+			}
+			if err != nil || strings.Join(got, "|") != want {
+				t.Errorf("%q\ngave %q, %v\nwant %q", saved, got, err, want)
+			}
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for output := range samples {
+		f.Add(output)
+	}
+	f.Fuzz(func(t *testing.T, output string) {
+		if found, err := Read(output); err != nil && len(found) > 0 {
+			t.Errorf("both %v and %v", found, err)
+		}
+	})
+}
