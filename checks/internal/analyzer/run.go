@@ -27,8 +27,8 @@ const (
 
 var (
 	missingProgram = regexp.MustCompile("(?m)no such command: `|is not installed for the toolchain|^\\S+: No module named |" +
-		`npm (error|ERR!) code ENOTCACHED|could not determine executable to run|^\S*sh: .*: (command )?not found$`)
-	missingDependency = regexp.MustCompile(`module lookup disabled by GOPROXY=off`)
+		`npm (error|ERR!) code ENOTCACHED|could not determine executable to run|^\S+: (line )?\d+: \S+: (command )?not found$`)
+	missingDependency = regexp.MustCompile(`module lookup disabled by GOPROXY=off|could not create module cache|go: downloading .*\n.*read-only file system`)
 	crashReport       = regexp.MustCompile(`(?m)^(panic: |fatal error: |Traceback \(most recent call last\)|Exception in thread |` +
 		`thread '.*panicked at|Oops! Something went wrong|error: internal compiler error|Segmentation fault|level=error |    at .*:\d+:\d+\)?$)`)
 )

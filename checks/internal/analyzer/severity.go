@@ -1,8 +1,8 @@
 package analyzer
 
 import (
+	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"doubt/checks/internal/analyzer/diagnostic"
@@ -27,7 +27,7 @@ var (
 		clippy::(needless|redundant|collapsible|manual|single|len|doc|too_many|uninlined)_\w+ non_\w+_(case|types|globals)
 		com\.puppycrawl\..*\.checks\.(whitespace|naming|javadoc|imports|indentation|sizes|blocks|modifier)\..*`)
 
-	// bugRules are those of golangci-lint and ruff, which call everything an error, that find code which can't work as meant.
+	// bugRules are those of golangci-lint and ruff, which give everything one level, that find code which can't work as meant.
 	bugRules = oneOf(`govet SA[1235]\d{3} nilerr nilnesserr durationcheck makezero
 		invalid-syntax E9\d\d F50\d F52[1-5] F6[023]\d F7\d\d F82\d PLE\d{4}`)
 
@@ -50,22 +50,34 @@ func (a Analyzer) interpret(d diagnostic.Diagnostic) diagnostic.Diagnostic {
 	case "clippy":
 		// Its text names no lint, so a denied matter of style looks like any error.
 		d.Level = min(d.Level, diagnostic.Warning)
-	case golangci, "ruff":
-		d.Build = d.Build || d.Rule == "typecheck"
+	case "ruff":
+		d.Level = levelByRule(d)
+	case golangci:
 		if d.Level == diagnostic.Error || d.Level == diagnostic.Unstated {
-			d.Level = diagnostic.Warning
-			if bugRules.MatchString(d.Rule) && !isPedanticVet(d) || d.Tool == "ruff" && d.Rule == "" {
-				d.Level = diagnostic.Error
-			}
+			d.Level = levelByRule(d)
+		}
+		if d.Build = d.Build || d.Rule == "typecheck"; d.Build {
+			d = innermost(d)
 		}
 	}
 	d.Style = d.Style || styleRules.MatchString(d.Rule)
 	return d
 }
 
-func isPedanticVet(d diagnostic.Diagnostic) bool {
+func levelByRule(d diagnostic.Diagnostic) diagnostic.Level {
 	check, _, _ := strings.Cut(d.Message, ":")
-	return d.Rule == "govet" && slices.Contains([]string{"shadow", "fieldalignment"}, check)
+	if check == "SyntaxError" || bugRules.MatchString(d.Rule) && check != "shadow" && check != "fieldalignment" {
+		return diagnostic.Error
+	}
+	return diagnostic.Warning
+}
+
+// innermost takes the first error out of the compiler's output, which golangci-lint puts whole on a file's first line.
+func innermost(d diagnostic.Diagnostic) diagnostic.Diagnostic {
+	if quoted, _ := diagnostic.Read(d.Message); len(quoted) > 0 && path.Base(quoted[0].File) == path.Base(d.File) {
+		d.Line, d.Message = quoted[0].Line, quoted[0].Message
+	}
+	return d
 }
 
 // severity is the configured one, or else the tool's own level. Style is never high.

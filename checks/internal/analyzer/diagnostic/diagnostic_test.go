@@ -12,7 +12,7 @@ import (
 var samples = map[string]string{
 	"a b.c:3:7: warning: unused [-Wunused]\n   3 | int x;\n     |     ^\n": "a b.c:3 2 -Wunused unused",
 	"\x1b[1ma.py\x1b[0m:4: error: Bad type  [arg-type]\nFound 1 error\n":   "a.py:4 3 arg-type Bad type",
-	"a.py:1:0: C0114: No docstring (missing-module-docstring)\n":           "a.py:1 0 missing-module-docstring C0114: No docstring",
+	"a.py:1:0: C0114: No docstring (missing-module-docstring)\n":           "a.py:1 0 C0114 No docstring (missing-module-docstring)",
 	"A.cs(9,2): warning CS0168: Never used\n":                              "A.cs:9 2 CS0168 Never used",
 	"a.go:2: call f(1): wrong\n":                                           "a.go:2 0  call f(1): wrong",
 	"error[E0308]: mismatch\n --> a.rs:2:5\nnote: here\n --> b.rs:1:1\n":   "a.rs:2 3 E0308 mismatch",

@@ -18,7 +18,7 @@ var (
 	rowForm = regexp.MustCompile(`^\s+(\d+):\d+\s+(error|warning)\s+(.*?)(?:\s{2,}(\S+))?$`)
 
 	leadingLevel = regexp.MustCompile(`(?i)^(fatal error|error|warning|note|info|hint|style)(?:\[([\w:-]+)\]| ([A-Z]+\d+))?: +`)
-	leadingRule  = regexp.MustCompile(`^([A-Z]{1,5}\d{1,5}):? (?:\[\*\] )?`)
+	leadingRule  = regexp.MustCompile(`^\[?([A-Z]{1,5}\d{1,5}|invalid-syntax)[:\]]? (?:\[\*\] )?`)
 	trailingRule = regexp.MustCompile(`\s+(?:\[([\w@/.:=+-]+)\]|\(([a-z][\w-]{2,}|[A-Z]+\d+)\))$`)
 
 	// goCannotLoad is how the go command says that a package could not be loaded or parsed.
@@ -60,10 +60,10 @@ func fromText(file, line, message string) Diagnostic {
 	if m := leadingLevel.FindStringSubmatch(message); m != nil {
 		d.Level, d.Style, d.Rule, message = levelOf(m[1]), strings.EqualFold(m[1], "style"), m[2]+m[3], message[len(m[0]):]
 	}
-	if m := trailingRule.FindStringSubmatch(message); m != nil && d.Rule == "" {
-		d.Rule, message = m[1]+m[2], strings.TrimSuffix(message, m[0])
-	} else if m := leadingRule.FindStringSubmatch(message); m != nil {
+	if m := leadingRule.FindStringSubmatch(message); m != nil {
 		d.Rule, message = cmp.Or(d.Rule, m[1]), message[len(m[0]):]
+	} else if m := trailingRule.FindStringSubmatch(message); m != nil && d.Rule == "" {
+		d.Rule, message = m[1]+m[2], strings.TrimSuffix(message, m[0])
 	}
 	d.Message = message
 	return d
