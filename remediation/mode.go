@@ -152,5 +152,8 @@ func (g *modeGoal) vetoes(ctx context.Context, tree git.Hash) ([]target, error) 
 func (g *modeGoal) review(context.Context) error { return nil }
 
 func (g *modeGoal) account(result *record.Loop) {
-	result.Mode, result.Goal, result.Target = g.mode.Name, g.mode.Goal, g.target
+	result.Mode, result.Goal = g.mode.Name, g.mode.Goal
+	if g.now.tree != "" && !g.unscored {
+		result.Target = g.target
+	}
 }

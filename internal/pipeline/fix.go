@@ -80,8 +80,7 @@ func (p *Pipeline) Replay(ctx context.Context, job Job, fix record.Run) (record.
 func (p *Pipeline) loop(ctx context.Context, job Job, run record.Run, req FixRequest, adjust func(*checks.Options), work func(remediation.Options) record.Loop) (record.Run, error) {
 	b, err := p.open(ctx, job, adjust)
 	if err != nil {
-		run.Loop = &record.Loop{Outcome: record.LoopFailed, Reason: err.Error()}
-		return p.finish(ctx, run)
+		return p.finish(ctx, ended(run, record.Loop{Outcome: record.LoopFailed, Reason: err.Error()}))
 	}
 	defer b.close()
 	run.Tree = string(b.HeadTree())
@@ -97,8 +96,23 @@ func (p *Pipeline) loop(ctx context.Context, job Job, run record.Run, req FixReq
 		}
 	}
 	result := work(options)
-	run.Loop, run.Usage = &result, b.Meter.Usage()
-	return p.finish(ctx, run)
+	run.Usage = b.Meter.Usage()
+	return p.finish(ctx, ended(run, result))
+}
+
+// ended adds a finished loop to its run. A validation loop has no audit, so its outcome gives the status.
+func ended(run record.Run, loop record.Loop) record.Run {
+	run.Loop = &loop
+	switch {
+	case run.Kind != record.KindLoop:
+	case loop.Outcome == record.Converged:
+		run.Status = record.Passed
+	case loop.Outcome == record.LoopFailed:
+		run.Status = record.Errored
+	default:
+		run.Status = record.Failed
+	}
+	return run
 }
 
 func (p *Pipeline) loopOptions(b bench, req FixRequest) remediation.Options {

@@ -18,7 +18,7 @@ func (p *Pipeline) Loop(ctx context.Context, job Job, mode Mode, req FixRequest)
 	if err := remediation.CheckMode(mode.Name, job.Config); err != nil {
 		return record.Run{}, err
 	}
-	run := stamp(record.Run{Status: record.Skipped, Reason: "a validation loop makes no audit"}, record.KindLoop, job)
+	run := stamp(record.Run{}, record.KindLoop, job)
 	return p.loop(ctx, job, run, req,
 		func(options *checks.Options) { options.Everything = true },
 		func(options remediation.Options) record.Loop { return remediation.Validate(ctx, options, mode) })

@@ -70,6 +70,7 @@ func (p *page) body() {
 		p.heading("Patch")
 		p.showPatch("Save it, and run git apply on it", p.delivery.Patch)
 	}
+	p.objections()
 	p.stuck()
 	p.earlierFindings()
 	p.claims()

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"doubt/internal/record"
+	"doubt/internal/text"
 )
 
 // loopStatus says in a sentence or two how far the loop got.
@@ -24,6 +25,9 @@ func (p *page) loopStatus() string {
 			status += ", as a draft"
 		}
 	case record.Capped:
+		if loop.MaxIterations == 0 && loop.Mode != "" {
+			return "The loop only scored."
+		}
 		status = "The loop reached a cap after " + spent + ", and did not converge"
 	case record.Stalled:
 		status = "The loop stalled after " + spent
@@ -37,6 +41,27 @@ func (p *page) loopStatus() string {
 		status = "The loop ended in an error after " + spent
 	}
 	return sentence(joinSome(": ", status, p.say(loop.Reason)))
+}
+
+// scoreLine is a validation loop's verdict.
+func scoreLine(loop record.Loop) string {
+	name := text.Line(loop.Mode, 60)
+	switch {
+	case loop.Target == 0 && loop.Score == 0:
+		return strings.TrimSpace(name + " has no score")
+	case loop.Start == loop.Score:
+		return fmt.Sprintf("%s scores %g, with a target of %g", name, loop.Score, loop.Target)
+	}
+	return fmt.Sprintf("%s went from %g to %g, with a target of %g", name, loop.Start, loop.Score, loop.Target)
+}
+
+// objections lists what a validation loop's validator still finds.
+func (p *page) objections() {
+	if p.run.Loop == nil || len(p.run.Loop.Issues) == 0 {
+		return
+	}
+	p.heading("What the validator still finds")
+	list(p, p.run.Loop.Issues, func(issue string, _ bool) { p.entry(p.say(issue)) })
 }
 
 // waitingPlace says where the loop's commits are, when not on the author's branch.
@@ -122,7 +147,7 @@ func (p *page) iterations() {
 			if it.Verdict != record.Kept {
 				verdict += ", reverted"
 			}
-			line := fmt.Sprintf("Iteration %d: %s, score %s.", it.N, verdict, strings.TrimSuffix(fmt.Sprintf("%.1f", it.Score), ".0"))
+			line := fmt.Sprintf("Iteration %d: %s, score %g.", it.N, verdict, it.Score)
 			if it.Target != "" {
 				line += " Target: " + p.name(it.Target) + "."
 			}
@@ -132,6 +157,9 @@ func (p *page) iterations() {
 			var more []string
 			if it.Reason != "" {
 				more = append(more, "Why: "+p.say(it.Reason))
+			}
+			if it.FalseClaim {
+				more = append(more, "The builder said that it was done, and the validator disagreed.")
 			}
 			p.entry(line, more...)
 		})

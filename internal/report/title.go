@@ -21,6 +21,8 @@ func verdict(run record.Run) string {
 	found := tally(run)
 	var parts []string
 	switch {
+	case run.Kind == record.KindLoop && run.Loop != nil:
+		parts = []string{scoreLine(*run.Loop)}
 	case run.GuessFailed && run.Status != record.Failed:
 		parts = []string{"No tests ran: set oracle.setup and oracle.run in .github/doubt.yml", found}
 	case run.Status == record.Errored:
