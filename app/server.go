@@ -100,7 +100,9 @@ func (s *Server) assemble() (err error) {
 	}
 	s.metrics = metrics.New(s.queue)
 	if o.Role != Web {
-		if s.pipeline, err = pipeline.New(pipeline.Options{Settings: o.Settings, Store: s.store}); err != nil {
+		if s.pipeline, err = pipeline.New(pipeline.Options{
+			Settings: o.Settings, Store: s.store, Notice: func(message string) { o.Logger.Warn().Msg(message) },
+		}); err != nil {
 			return err
 		}
 	}
@@ -187,6 +189,6 @@ func (s *Server) work(ctx context.Context) error {
 	upkeep.Go(func() { s.keepUp(ctx, app, mirrors) })
 	return s.queue.Work(ctx, &worker.Worker{
 		App: app, Store: s.store, Queue: s.queue, Pipeline: s.pipeline, Mirrors: mirrors, Metrics: s.metrics,
-		Logger: s.options.Logger, DailyTokens: settings.DailyTokens, LeaseTerm: s.options.leaseTerm,
+		Logger: s.options.Logger, LeaseTerm: s.options.leaseTerm,
 	})
 }

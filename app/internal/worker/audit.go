@@ -152,20 +152,20 @@ func (r *runner) publish(ctx context.Context, c *change, run record.Run, ownPull
 		FailOn: r.job.Config.Audit.FailOn, Waiting: r.job.Trust < pipeline.Approved,
 	}
 	run = c.withDecisions(run)
-	for _, f := range pipeline.Fixable(r.job, run, pipeline.FixRequest{Requested: true}) {
+	fixable, err := r.Pipeline.Fixable(ctx, r.job, run, pipeline.FixRequest{Requested: true})
+	if err != nil {
+		return err
+	}
+	for _, f := range fixable {
 		c.Audit.Fixable = append(c.Audit.Fixable, f.ID)
 	}
-	var err error
 	if c.Audit.Check, err = c.completeWork(ctx, c.result(run)); err != nil {
 		return err
 	}
 	next := c.Work.Then
-	if next == nil && !ownPull && r.loopsUnasked(c, run) {
-		if limit := r.job.Config.Fix.MaxRuns; c.AutoRuns >= limit {
-			c.Note = fmt.Sprintf("No loop was started: this pull request has had its automatic runs (fix.max_runs is %d).", limit)
-		} else {
-			c.AutoRuns++
-			next = &work{Key: r.work.Key + "-fix", Step: stepFix, Head: r.work.Head}
+	if next == nil && !ownPull {
+		if next, err = r.automaticFix(ctx, c, run); err != nil {
+			return err
 		}
 	}
 	// The comment comes first: once the next work is saved, this job is not repeated.
@@ -176,12 +176,21 @@ func (r *runner) publish(ctx context.Context, c *change, run record.Run, ownPull
 	return c.begin(ctx, *next)
 }
 
-func (r *runner) loopsUnasked(c *change, run record.Run) bool {
-	switch {
-	case c.entry != nil, c.Paused, c.Audit.Waiting, !r.job.Config.Fix.Auto:
-		return false
-	case c.Pushed == r.work.Head, c.Fix != nil && (c.Fix.Head == r.work.Head || c.Fix.Tip == r.work.Head):
-		return false
+// automaticFix returns the loop that follows an audit unasked, if there is to be one.
+func (r *runner) automaticFix(ctx context.Context, c *change, run record.Run) (*work, error) {
+	policy, head := r.job.Config.Fix, r.work.Head
+	own := c.Pushed == head || c.Proved != nil && c.Proved.Tip == head
+	tried := c.Fix != nil && (c.Fix.Head == head || c.Fix.Tip == head)
+	if !policy.Auto || c.entry != nil || c.Paused || c.Audit.Waiting || own || tried {
+		return nil, nil
 	}
-	return len(pipeline.Fixable(r.job, run, pipeline.FixRequest{})) > 0
+	if targets, err := r.Pipeline.Fixable(ctx, r.job, run, pipeline.FixRequest{}); len(targets) == 0 {
+		return nil, err
+	}
+	if c.AutoRuns >= policy.MaxRuns {
+		c.Note = fmt.Sprintf("No loop was started: this pull request has had its automatic runs (fix.max_runs is %d).", policy.MaxRuns)
+		return nil, nil
+	}
+	c.AutoRuns++
+	return &work{Key: r.work.Key + "-fix", Step: stepFix, Head: head}, nil
 }

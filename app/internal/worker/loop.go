@@ -31,14 +31,15 @@ func (r *runner) loop(ctx context.Context) error {
 		return r.refuse(ctx, "This commit is from an outsider's fork, and has not been approved.")
 	}
 	run, err := r.loopRun(ctx)
-	if err != nil {
-		return err
-	}
 	switch {
+	case errors.Is(err, pipeline.ErrNoSuchFinding):
+		return r.refuse(ctx, "The loop did not start: "+err.Error())
+	case err != nil:
+		return err
+	case r.work.Step == stepApply && !proved(run.Loop):
+		return r.refuse(ctx, "Nothing was applied. The branch has moved, and "+run.Loop.Reason)
 	case run.Loop.Outcome == record.Refused:
 		return r.refuse(ctx, "The loop did not start: "+run.Loop.Reason)
-	case r.work.Step == stepApply && !proved(run.Loop):
-		return r.refuse(ctx, "Nothing was applied. The branch has moved, and the fix does not hold on its new head: "+run.Loop.Reason)
 	}
 	return r.whileWanted(ctx, func(ctx context.Context, c *change) error {
 		return (&delivery{change: c, runner: r, run: run}).deliver(ctx)
@@ -71,27 +72,47 @@ func (r *runner) loopRun(ctx context.Context) (record.Run, error) {
 		}
 		run, err = r.Pipeline.Replay(ctx, r.job, run)
 	} else {
-		if run, err = r.Store.Run(ctx, r.state.Audit.Run); err != nil {
-			return run, err
-		}
-		run, err = r.Pipeline.Fix(ctx, r.job, r.state.withDecisions(run), pipeline.FixRequest{
-			Requested: r.work.Asked != nil, IDs: r.work.IDs, Severity: r.work.Severity, AllowTestEdits: r.work.AllowTestEdits,
-			OnIteration: r.progress(ctx),
-		})
+		run, err = r.fix(ctx)
 	}
-	if err := errors.Join(r.account(ctx, run, started), err); err != nil {
+	if err == nil {
+		err = r.account(ctx, run, started)
+	}
+	if err == nil {
+		err = r.saveCommits(ctx, run)
+	}
+	if err != nil {
 		return run, err
 	}
-	if len(run.Loop.Commits) > 0 {
-		pack, err := r.mirror.Pack(ctx, r.work.Head, tipOf(run.Loop))
-		if err == nil {
-			err = r.Store.SaveCommits(ctx, run.ID, pack)
-		}
-		if err != nil {
-			return run, err
+	return run, r.keep(ctx, run)
+}
+
+func (r *runner) fix(ctx context.Context) (record.Run, error) {
+	audit, err := r.Store.Run(ctx, r.state.Audit.Run)
+	if err != nil {
+		return audit, err
+	}
+	req := pipeline.FixRequest{
+		Requested: r.work.Asked != nil, IDs: r.work.IDs, Severity: r.work.Severity, AllowTestEdits: r.work.AllowTestEdits,
+		OnIteration: r.progress(ctx),
+	}
+	if r.work.Partial != "" {
+		// Without its commits, the loop starts again.
+		if partial, err := r.restore(ctx, r.work.Partial); err == nil {
+			req.Resume = &partial
 		}
 	}
-	return run, r.keep(ctx, run)
+	return r.Pipeline.Fix(ctx, r.job, r.state.withDecisions(audit), req)
+}
+
+func (r *runner) saveCommits(ctx context.Context, run record.Run) error {
+	if len(run.Loop.Commits) == 0 {
+		return nil
+	}
+	pack, err := r.mirror.Pack(ctx, r.work.Head, tipOf(run.Loop))
+	if err != nil {
+		return err
+	}
+	return r.Store.SaveCommits(ctx, run.ID, pack)
 }
 
 // restore reads a loop's run, and brings back its commits, which another machine may have made.
@@ -107,19 +128,20 @@ func (r *runner) restore(ctx context.Context, id string) (record.Run, error) {
 	return run, r.mirror.Unpack(ctx, r.label()+"-fix", git.Hash(run.Head), pack)
 }
 
-// progress shows the iterations so far in the comment.
+// progress records each iteration, and now and then shows those so far in the comment.
 func (r *runner) progress(ctx context.Context) func(record.Run) {
 	shown := time.Now()
 	return func(run record.Run) {
-		if time.Since(shown) < progressEvery {
-			return
-		}
-		shown = time.Now()
 		err := r.whileWanted(ctx, func(ctx context.Context, c *change) error {
+			c.Work.Partial = run.ID
+			if err := errors.Join(r.saveCommits(ctx, run), c.save(ctx)); err != nil || time.Since(shown) < progressEvery {
+				return err
+			}
+			shown = time.Now()
 			return c.write(ctx, report.Comment(run, report.Delivery{Running: true}))
 		})
 		if err != nil && ctx.Err() == nil && !errors.Is(err, errUnwanted) {
-			zerolog.Ctx(ctx).Warn().Err(err).Msg("could not show the loop's progress")
+			zerolog.Ctx(ctx).Warn().Err(err).Msg("could not record the loop's progress")
 		}
 	}
 }

@@ -188,7 +188,7 @@ func (r *runner) label() string {
 	return r.origin().Change
 }
 
-// configure gives the job the default branch's config, within what is left of the day's tokens.
+// configure gives the job the default branch's config.
 func (r *runner) configure(ctx context.Context) error {
 	files, err := r.mirror.Tree(ctx, r.job.Policy)
 	if err != nil {
@@ -199,13 +199,7 @@ func (r *runner) configure(ctx context.Context) error {
 		return err
 	}
 	r.job.Config = policy
-	spent, err := r.Store.Spent(ctx, r.repo.Key(), time.Now())
-	if left := r.DailyTokens - spent; left > 0 {
-		r.job.Config.Budget.Tokens = min(policy.Budget.Tokens, left)
-	} else {
-		r.job.NoModel = "the repository has used its tokens for today (DOUBT_DAILY_TOKENS)"
-	}
-	return err
+	return nil
 }
 
 // account counts a run that has ended. It returns an error for one that was cut short.

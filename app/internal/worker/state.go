@@ -88,6 +88,8 @@ type work struct {
 	Severity       record.Severity `json:"severity,omitempty"`
 	AllowTestEdits bool            `json:"allow_test_edits,omitempty"`
 
+	// Partial is the loop so far, which a job that was cut off goes on from.
+	Partial string `json:"partial,omitempty"`
 	// Run is set once the run is stored, and only posting it is left.
 	Run string `json:"run,omitempty"`
 }

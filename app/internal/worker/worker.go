@@ -41,8 +41,6 @@ type Worker struct {
 	Mirrors  mirror.Cache
 	Metrics  *metrics.Metrics
 	Logger   zerolog.Logger
-	// DailyTokens caps what a repository spends in a UTC day.
-	DailyTokens int64
 	// LeaseTerm is how long a dead process can hold up a pull request.
 	LeaseTerm time.Duration
 }
