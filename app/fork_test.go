@@ -1,0 +1,116 @@
+package app
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"doubt/internal/git"
+	"doubt/internal/standin"
+)
+
+// fromFork opens a pull request by author from a fork that owner has.
+func (w *world) fromFork(author, owner string, files standin.Files) (*standin.Repo, git.Hash) {
+	fork := w.repo.Fork(owner)
+	head := fork.Push(owner, topic, "Change the greeting", files)
+	w.pull = w.repo.OpenPull(standin.NewPull{Author: author, Title: "Change the greeting", Head: topic, Fork: fork})
+	w.settle()
+	return fork, head
+}
+
+// waits checks that a commit needs approval, and that its code has not been run.
+func (w *world) waits(commit git.Hash) standin.CheckRun {
+	w.Helper()
+	check := w.check(commit, "action_required", "/doubt audit")
+	if strings.Contains(check.Summary, "got helo") || strings.Contains(check.Summary, "misspelt") {
+		w.Errorf("an outsider's code was run:\n%s", check.Summary)
+	}
+	return check
+}
+
+func TestAnOutsidersForkRunsOnlyOnceApprovedAndIsNeverPushed(t *testing.T) {
+	w := newWorld(t, sample("fix: {deliver: commit}\n"))
+	fork, head := w.fromFork(outsider, outsider, standin.Files{"greet.sh": misspelt})
+	waiting := w.waits(head)
+	w.has(w.say(outsider, "/doubt audit"), "needs write permission")
+	w.has(w.say(writer, "/doubt fix"), "Approve it first")
+	w.repo.Rerun(writer, waiting.ID)
+	w.settle()
+	w.waits(head)
+
+	w.say(writer, "/doubt")
+	w.check(head, "failure", "got helo you")
+	if suggestions := w.pull.State().ReviewComments; len(suggestions) != 1 || !strings.Contains(suggestions[0].Body, "hello $1") {
+		t.Errorf("suggestions: %+v", suggestions)
+	}
+	w.has(w.say(writer, "/doubt apply"), "fork")
+	w.untouched(head)
+	if sent := w.github.Requests("git/create-blob", "git/create-commit", "git/create-ref", "git/update-ref"); len(sent) > 0 {
+		t.Errorf("Doubt wrote to the repository: %s", sent[0].Path)
+	}
+
+	next := fork.Push(outsider, topic, "More", standin.Files{"other.sh": "true\n"})
+	w.settle()
+	w.repo.Press(writer, w.waits(next).ID, "audit")
+	w.settle()
+	w.check(next, "failure", "got helo you")
+}
+
+func TestAnApprovalDoesNotCoverACommitThatCameAfterIt(t *testing.T) {
+	for name, pushFirst := range map[string]bool{"the push is delivered first": true, "the comment is": false} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, sample(""))
+			fork, _ := w.fromFork(outsider, outsider, standin.Files{"other.sh": "true\n"})
+			w.github.Advance(time.Minute)
+			w.github.RouteAll(standin.Hold)
+			w.pull.Comment(writer, "/doubt audit")
+			slipped := fork.Push(outsider, topic, "Slip one in", standin.Files{"greet.sh": misspelt})
+			held := w.github.Held()
+			w.github.RouteAll(standin.Deliver)
+			if pushFirst {
+				held = append(held[1:], held[0])
+			}
+			for _, delivery := range held {
+				w.github.Send(delivery)
+				w.settle()
+			}
+			w.has(strings.Join(w.replies(), "\n"), "Nothing was approved", slipped.Short())
+			w.waits(slipped)
+		})
+	}
+}
+
+func TestTheGuardReadsAnOutsidersChange(t *testing.T) {
+	w := newWorld(t, with(sample(""), standin.Files{"a_test.go": "package a\n\nimport \"testing\"\n\nfunc TestA(t *testing.T) { t.Fatal() }\n"}))
+	_, head := w.fromFork(outsider, outsider, standin.Files{"a_test.go": standin.Deleted})
+	w.has(w.waits(head).Summary, "guard")
+}
+
+func TestWhoseForkIsTrusted(t *testing.T) {
+	w := newWorld(t, sample(manual))
+	_, own := w.fromFork(writer, writer, standin.Files{"greet.sh": rude})
+	w.check(own, "failure", "greets")
+	w.say(writer, "/doubt fix")
+	if w.has(w.report(), "draft", `+echo "hello $1"`); len(w.pull.State().ReviewComments) > 0 {
+		t.Error("a draft was posted as a suggestion")
+	}
+	_, others := w.fromFork(writer, outsider, standin.Files{"greet.sh": misspelt})
+	w.waits(others)
+}
+
+func TestADeletedForkAndAuthorBreakNothing(t *testing.T) {
+	w := newWorld(t, sample(""))
+	fork, head := w.fromFork(outsider, outsider, standin.Files{"greet.sh": misspelt})
+	fork.Delete()
+	w.github.DeleteUser(outsider)
+	w.say(writer, "/doubt")
+	w.check(head, "failure", "got helo you")
+	w.untouched(head)
+}
+
+func TestAnAccountThatIsNotListedGetsNothing(t *testing.T) {
+	w := newWorld(t, sample(""), "DOUBT_ACCOUNTS=other")
+	if head := w.open(rude); len(w.repo.Checks(head)) > 0 || len(w.github.Tokens()) > 0 {
+		t.Error("the server worked for an account that is not in DOUBT_ACCOUNTS")
+	}
+}
