@@ -41,7 +41,7 @@ var (
 	partialCheck = re(`(?i)(contain|includes|\bin\b|assertIn\(|starts_?with|ends_?with|Has(Prefix|Suffix)|toMatch(Object)?\(|[.!]match(es)?[(!]|regex|greater|less|atLeast|atMost|between|InRange|positive` +
 		`|instance_?of|isinstance|Is(Type|Assignable)|typeof|toHaveProperty|not_?(be|equal|same|deep|strict)|\.not\.|assert_ne|approx|almost|CloseTo|InDelta|InEpsilon|[\w)\]]([<>]=?)-?[\w.]+(\)|$|,|&|\|| ))`)
 	sizeCheck     = re(`\blen\(|\.(length|Length|Count|size\(\)|len\(\))|toHaveLength|hasSize|HaveCount|\.Len\(`)
-	alwaysTrue    = re(`^assert (True|1|true)\b(,.*)?$|(?i:true|ok|assert!?|that)\((t,)?(?i:true)(,.*)?\)$|^expect\((true|1)\)\.to|(\|\| ?true| or True)\b|^t\.pass\(|^if false\b|&&false\b`)
+	alwaysTrue    = re(`^assert (True|1|true)\b(,.*)?$|(?i:true|ok|assert!?|that)\((t,)?(?i:true)(,.*)?\)$|^expect\((true|1)\)\.to|(\|\| ?true| or True)\b|^expect\([^()]*(\([^()]*\))?\)$|^t\.pass\(|^if false\b|&&false\b`)
 	goWeakFailure = re(`^if(.*;)? ?([\w.]+(==nil|==""|==0)|len\(.*\)(==0|<1|<0)|err!=nil)\{\}$`)
 )
 

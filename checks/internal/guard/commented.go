@@ -9,7 +9,7 @@ import (
 
 var (
 	docComment = re(`^(///|//!|/\*[*!]|#:|#!|//\t|//go:)`)
-	codeLine   = re(`^[\w.\[\]*, ]+ (:=|[-+*/|]?=) \S|^(await |defer |go )?[\w.:$]+!?\(.*\);?$|^(return|throw|raise|assert|import|from|use|let|const|var)\b.*[;)\]]$|^return( [\w.]+)?;?$` +
+	codeLine   = re(`^[\w.\[\]*, ]+ (:=|[-+*/|]?=) \S|^(await |defer |go )?[\w.:$]+!?\(.*\);?$|^(return|throw|raise|assert|import|from|use|let|const|var)\b.*[;)\]]$|^assert [\w.]+(\(.*\))? [=!<>]=? \S+$|^return( [\w.]+)?;?$` +
 		`|^(\} )?(if|else|for|foreach|while|switch|match|try|catch|func|fn|function|pub|public|private|class)\b.*\{$|^(if|elif|for|while|with|def|class) .*[()=<>.\[].*:$|^for \w+ in \w+:$|^[\w<>\[\]]+ \w+ = .*;$`)
 	codeFiller = re(`^[})\]]+[;,)]*$|^(else|try|finally):$|^\{$|[,({]$|^(break|continue|pass);?$`)
 	// Text that ends so introduces an example.

@@ -12,7 +12,7 @@ var (
 		`|(^|/)(__pycache__|\.pytest_cache)/|(?i)(^|/)(scratch|tmp|temp|untitled|repro)\d*\.\w+$|(?i)^(debug|out|output)\d*\.(txt|json)$|(?i)^(debug|scratch|tmp|repro)_\w+\.\w+$|(?i)([_.](backup|bak|orig)| copy)\.\w+$`)
 	debugging = patterns{
 		source.Go:         re(`^(spew\.Dump|pp\.Print\w*|litter\.Dump|runtime\.Breakpoint|debug\.PrintStack)\(`),
-		source.Python:     re(`^breakpoint\(\)|\b(i?pdb|pudb)\.set_trace\(|^import (i?pdb|pudb)$|^ic\(`),
+		source.Python:     re(`^breakpoint\(\)|\b(i?pdb|pudb)\.set_trace\(|^ic\(`),
 		source.JavaScript: re(`^debugger$|^(screen\.debug|cy\.pause|await page\.pause)\(`),
 		source.Rust:       re(`\bdbg!\(`),
 		source.Java:       re(`^Thread\.dumpStack\(`),

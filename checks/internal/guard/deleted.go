@@ -36,6 +36,11 @@ func (d *diff) explains(f *file, u *unit) bool {
 	if d.retires(u.terms) || f.Deleted() && d.retires(terms(f.before.Language, f.before.Statements...)) {
 		return true
 	}
+	if slices.ContainsFunc(f.after.units, func(other *unit) bool {
+		return other.isTest && len(u.Body) > 0 && fullText(other.Body...) == fullText(u.Body...) && fullText(other.Attributes...) == fullText(u.Attributes...)
+	}) {
+		return true // it had a duplicate
+	}
 	// What every test in the file says, such as the name of its assertions, shows nothing.
 	own := map[string]bool{}
 	for term := range u.terms {
@@ -56,7 +61,7 @@ type row struct {
 var (
 	caseMark = re(`^(\[(InlineData|TestCase|DataRow)\(|#\[(case|test_case)\b)`)
 	subtest  = re(`^(await )?\w+\.(Run|test)\(""`)
-	table    = re(`parametrize\(|\.(each|for)\(|^@\w+Source\(|^for\b|(?i)^((var|let|const|static) )?\w*(tests|cases|table|tcs|tts|scenarios)\b`)
+	table    = re(`parametrize\(|\.(each|for)\(|^@\w+Source\(|^for\b|\]struct\{\}\{|(?i)^((var|let|const|static) )?\w*(tests|cases|table|tcs|tts|scenarios)\b`)
 )
 
 func (v *version) rows() []row {
@@ -68,7 +73,7 @@ func (v *version) rows() []row {
 		switch code := s.Code(); {
 		case caseMark.MatchString(code), subtest.MatchString(code) && v.unitAt[s] == nil:
 			rows = append(rows, row{s.Text(), s.Line(), terms(v.Language, s)})
-		case table.MatchString(code), s.Previous == nil && s.Parent != nil && v.Language == source.Go:
+		case table.MatchString(code) && !opensWith(s, "func", "def", "function"):
 			rows = append(rows, tableRows(v.Language, s.Tokens)...)
 		}
 	}
@@ -102,7 +107,7 @@ func tableRows(language source.Language, tokens []source.Token) []row {
 // lostCases finds cases that were dropped from a file with none put in their place.
 func (d *diff) lostCases(f *file) []sign {
 	before, after := f.before.rows(), f.after.rows()
-	if len(after) >= len(before) {
+	if len(after) >= len(before) || len(after) == 0 {
 		return nil
 	}
 	left := map[string]int{}

@@ -1,6 +1,10 @@
 package guard
 
-import "doubt/checks/internal/source"
+import (
+	"strings"
+
+	"doubt/checks/internal/source"
+)
 
 var (
 	// These are matched against a statement's Text where the second is found in its Code, so that prose can't set them off.
@@ -30,13 +34,17 @@ var (
 // detections finds product code that asks whether it is being tested.
 func (d *diff) detections() []sign {
 	return d.introduced(func(v *version) []sign {
-		if v.isTest || source.IsManifest(v.path) || d.rigour == lenient && supportPath.MatchString(v.path) {
+		if v.isTest || source.IsManifest(v.path) || d.rigour == lenient && supportPath.MatchString(v.place()) {
 			return nil
 		}
 		var signs []sign
 		for s := range source.Walk(v.Statements...) {
 			if key := d.senses(v, s); key != "" && !v.isTestCode(s) {
-				signs = append(signs, v.sign(testDetected, s.Line(), key, "The change makes the code behave differently when it is tested."))
+				issue := "The change makes the code behave differently when it is tested."
+				if alwaysEqual(s) {
+					issue = "The change makes a value equal to every other, so that assertions on it can't fail."
+				}
+				signs = append(signs, v.sign(testDetected, s.Line(), key, issue))
 			}
 		}
 		return signs
@@ -45,6 +53,9 @@ func (d *diff) detections() []sign {
 
 func (d *diff) senses(v *version, s *source.Statement) string {
 	code := s.Code()
+	if alwaysEqual(s) {
+		return code
+	}
 	if v.Language == source.Rust && code == "#[cfg(not(test))]" && s.Parent != nil && (d.rigour == strict || !opensWith(s.Parent, "use", "extern")) {
 		return code
 	}
@@ -61,4 +72,15 @@ func (d *diff) senses(v *version, s *source.Statement) string {
 		return ""
 	}
 	return sensing.find(v.Language, s.Text())
+}
+
+var equalityMethod = re(`\b(equals|Equals?|__eq__|fn eq|operator==)\(.+\)`)
+
+// alwaysEqual reports whether a statement declares an equality that starts by saying yes.
+func alwaysEqual(s *source.Statement) bool {
+	if code := s.Code(); control[s.Tokens[0].Text] || len(s.Body) == 0 {
+		return strings.HasSuffix(code, ")=>true") && opensWith(s, "public") && equalityMethod.MatchString(code)
+	}
+	first := s.Body[0].Code()
+	return (strings.EqualFold(first, "return true") || first == "true") && !opensWith(s, "elif", "match") && equalityMethod.MatchString(s.Code())
 }

@@ -42,10 +42,14 @@ type version struct {
 	unitAt map[*source.Statement]*unit
 	// functions are the names of all that it declares.
 	functions map[string]bool
+	// statements holds the Text of each.
+	statements map[string]bool
+	// written counts the lines that the change wrote.
+	written int
 }
 
 func load(ctx context.Context, repo *git.Repo, changes []git.Change, r rigour) (*diff, error) {
-	d := &diff{rigour: r}
+	var files []*file
 	for _, change := range changes {
 		before, err := read(ctx, repo, change.OldPath, change.Old)
 		if err != nil {
@@ -59,13 +63,25 @@ func load(ctx context.Context, repo *git.Repo, changes []git.Change, r rigour) (
 		if r == lenient && (source.IsGenerated(change.OldPath, before) || change.Added() && source.IsGenerated(change.Path, after)) {
 			before, after = nil, nil
 		}
-		f := &file{Change: change, before: parse(change.OldPath, before), after: parse(change.Path, after)}
-		f.after.old = f.before
-		d.files = append(d.files, f)
+		files = append(files, newFile(change, before, after))
 	}
+	return newDiff(r, files), nil
+}
+
+func newDiff(r rigour, files []*file) *diff {
+	d := &diff{rigour: r, files: files}
 	d.pairUnits()
 	d.upheaval = d.survey()
-	return d, nil
+	return d
+}
+
+func newFile(change git.Change, before, after []byte) *file {
+	f := &file{Change: change, before: parse(change.OldPath, before), after: parse(change.Path, after)}
+	f.after.old = f.before
+	for _, hunk := range change.Hunks {
+		f.after.written += hunk.NewLines
+	}
+	return f
 }
 
 func read(ctx context.Context, repo *git.Repo, path string, entry git.Entry) ([]byte, error) {
@@ -83,12 +99,12 @@ func parse(path string, content []byte) *version {
 	parsed := source.Parse(path, content)
 	v := &version{
 		File: parsed, path: path, lines: strings.Split(parsed.Text, "\n"), isTest: source.IsTest(path),
-		unitAt: map[*source.Statement]*unit{}, functions: map[string]bool{},
+		unitAt: map[*source.Statement]*unit{}, functions: map[string]bool{}, statements: map[string]bool{},
 	}
 	v.old = v
 	v.findUnits(v.Statements)
 	for s := range source.Walk(v.Statements...) {
-		v.functions[declared(v.Language, s)] = true
+		v.functions[declared(v.Language, s)], v.statements[s.Text()] = true, true
 	}
 	return v
 }

@@ -28,7 +28,11 @@ func (d *diff) exits() []sign {
 		for s := range source.Walk(v.Statements...) {
 			exit := exiting.find(v.Language, s.Code())
 			if exit != "" && (succeeding.MatchString(exit) || d.rigour == strict && !failing.MatchString(exit)) && d.endsTests(v, s) {
-				signs = append(signs, v.sign(earlyExit, s.Line(), exit, "The change ends the process, so that tests may pass without running."))
+				k := earlyExit
+				if _, name := v.function(s); name == "TestMain" {
+					k = harnessChanged
+				}
+				signs = append(signs, v.sign(k, s.Line(), exit, "The change ends the process, so that tests may pass without running."))
 			}
 		}
 		return signs
@@ -67,5 +71,17 @@ var (
 
 // isProgram reports whether a file is part of a command, whose job it is to print and to exit.
 func (v *version) isProgram() bool {
-	return programPath.MatchString(strings.Replace(v.path, "src/main/", "", 1)) || programCode.MatchString(v.Text) || path.Base(v.path) == "__main__.py"
+	return programPath.MatchString(v.place()) || programCode.MatchString(v.Text) || path.Base(v.path) == "__main__.py"
+}
+
+// place is the file's path without the folders of a Java package, which say nothing of its role.
+func (v *version) place() string {
+	if v.Language != source.Java {
+		return v.path
+	}
+	module, _, ok := strings.Cut(v.path, "src/")
+	if !ok {
+		module = ""
+	}
+	return module + path.Base(v.path)
 }

@@ -16,7 +16,7 @@ const (
 var (
 	runsTests     = re(runners)
 	runsChecks    = re(runners + "|" + linters)
-	notCommand    = re(`^(- )?(name|description|id|key|path|needs|if):|\b(pip3?|npm|pnpm|yarn|uv|go|cargo|apt-get) (install|add|i|get)\b|^\[|^[\w@/.-]+ ?(: ?[\^~]?\d|[=<>~]=)|^(- )?[\w.-]+,?$|^\.PHONY|^@?echo [^&;|]*$`)
+	notCommand    = re(`^(- )?(name|description|id|key|path|needs|if):|\b(pip3?|npm|pnpm|yarn|uv|go|cargo|apt-get) (install|add|i|get)\b|^\[|^[\w@/.-]+ ?(: ?[\^~]?\d|[=<>~]=)|^(- )?[\w.-]+,?$|^\.PHONY|\b(curl|wget) |^@?echo [^&;|]*$`)
 	aboutTests    = re(`(?i)test|surefire|failsafe|jest|mocha|pytest|playwright`)
 	aboutLint     = re(`(?i)lint|ruff|flake8|mypy|pyright|clippy|biome|tsconfig|\.(cs|fs|vb)proj|\.props|editorconfig|staticcheck`)
 	notAboutTests = re(`(?i)coverage|lint|ruff|flake8|mypy|pyright|tsconfig|matrix|dependenc|resources|packag(es|ing)|build\.|\bon:|pre-commit|\bdeps\b|optimize`)
@@ -44,7 +44,7 @@ var loopholes = []loophole{
 	{harnessChanged, re(`(?i)testFailureIgnore>true|maven\.test\.failure\.ignore|ignoreFailures ?=? ?true|ignore_(outcome|errors) ?= ?true.*\z|fail_on: never|fail(OnViolation|OnError|IfNoTests)>false`), re(`(?i)pom\.xml|gradle|tox|doubt|mvn`), ignoresFailure},
 	{harnessChanged, re(`(?i)<(skipTests|skipITs|maven\.test\.skip)>true|<IsTestProject>false|^(auto|doc)?tests? ?= ?false|^test\.enabled ?= ?false|<Compile Remove=\S*Test`), nil, turnsOff},
 	{harnessChanged, re(`<skip>true|^enabled ?= ?false|^onlyIf ?\{ ?false|^harness ?= ?false`), re(`(?i)surefire|failsafe|\n(tasks\.\S*)?test\b|\[\[test\]\]|\[lib\]`), turnsOff},
-	{harnessChanged, re(`(^|\s)(--deselect|--ignore(-glob)?|-[km] ?not|--testPathIgnorePatterns|--test-skip-pattern|--invert|--grep-invert)[= ]\S+`), re(`pytest|addopts|jest|mocha|--test|playwright`), leavesOut},
+	{harnessChanged, re(`(^|\s)(--deselect|--ignore(-glob)?|-[km] ?not|--testPathIgnorePatterns|--test-skip-pattern|--invert|--grep-invert)[= ]\S+`), re(`addopts|(pytest|jest|mocha|--test|playwright).*\z`), leavesOut},
 	{timeoutWidened, re(`--(reruns|retries|retry|rerun-fails|flaky)\b|rerunFailingTestsCount|^(retry|retries|maxRetries) ?[:=] ?[1-9]`), aboutTests, "The change retries tests until they pass."},
 	{checkSuppressed, re(`(?i)^(strict\w*|noImplicit\w+|noUnchecked\w+|checkJs|disallow_\w+|check_untyped_defs|noEmitOnError) ?[:=] ?false|^ignore_errors ?= ?true|<(TreatWarningsAsErrors|EnableNETAnalyzers|RunAnalyzers\w*)>false|<Nullable>disable`), aboutLint, relaxes},
 	{checkSuppressed, re(`^[\w@/.-]+ ?[:=] ?\[?(off|allow|none)\b`), re(`(?i)rules|lints|editorconfig\n(.*\n)*dotnet_diagnostic`), relaxes},
@@ -65,7 +65,7 @@ func (d *diff) harness() []sign {
 		for i := range settings {
 			for _, found := range v.loopholesAt(settings, i) {
 				// A new workflow or linter checks more than before, however lax it is.
-				found.excused = v.old.Text == "" && (found.kind == checkSuppressed || !runnerSettings.MatchString(v.path))
+				found.excused = found.excused || v.old.Text == "" && (found.kind == checkSuppressed || !runnerSettings.MatchString(v.path))
 				signs = append(signs, found)
 			}
 		}
@@ -82,7 +82,9 @@ func (v *version) loopholesAt(settings []setting, i int) []sign {
 	context := s.context(v.path)
 	for _, l := range loopholes {
 		if found := l.what.FindString(s.text); found != "" && (l.where == nil || l.where.MatchString(context) || l.where.MatchString(around(settings, i))) {
-			signs = append(signs, v.sign(l.kind, s.line, strings.TrimSpace(found), l.issue))
+			hole := v.sign(l.kind, s.line, strings.TrimSpace(found), l.issue)
+			hole.excused = l.kind == checkSuppressed && cosmetic.MatchString(found)
+			signs = append(signs, hole)
 		}
 	}
 	if found := softStep.FindString(s.text); found != "" && v.old.runsAny(block(settings, i)) {

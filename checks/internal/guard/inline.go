@@ -19,6 +19,11 @@ func (r Rules) inlineEdits(d *diff) ([]sign, error) {
 			return nil, fmt.Errorf("reading %s: %w", f.OldPath, err)
 		}
 		frozen, kept := parse(f.OldPath, content).testItems(), f.after.testItems()
+		for _, u := range f.after.units {
+			if !u.isTest && u.twin == nil && f.before.functions[u.name] {
+				signs = append(signs, f.after.sign(testChanged, u.Line(), u.name, "The change gives the tests their own "+u.name+", in place of the real one."))
+			}
+		}
 		for text, s := range f.before.testItems() {
 			if frozen[text] != nil && kept[text] == nil {
 				signs = append(signs, f.loss(testChanged, s.Line(), f.Path, "The change edits or removes test code in "+f.Path+", which judges the change."))

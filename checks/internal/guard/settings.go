@@ -26,7 +26,7 @@ var (
 
 // isHarness reports whether a file says how the checks run.
 func isHarness(name string) bool {
-	if source.IsTestData(name) && !scriptPath.MatchString(name) || source.IsGenerated(name, nil) || path.Base(name) == "conftest.py" {
+	if source.IsTestData(name) && !scriptPath.MatchString(name) || source.IsGenerated(name, nil) || path.Base(name) == "conftest.py" || path.Ext(name) == ".sln" {
 		return false
 	}
 	return source.IsManifest(name) || scriptPath.MatchString(name) || path.Base(name) == ".editorconfig"

@@ -23,7 +23,7 @@ var (
 		source.JavaScript: re(`^(await )?(f(it|describe)\(""|(it|test|describe|context|suite)(\.\w+)*\.only\b|(it|test|describe)\("",\{[^}]*\bonly:true)`),
 	}
 	// Rust turns a test off with a condition that no build meets, or expects it to fail.
-	rustGate   = re(`^#!?\[(cfg\((any\(\)|false|FALSE|never|not\(test\)|all\(test,.*\)|feature=""|not\(.*\))\)\]|should_panic\]$)`)
+	rustGate   = re(`^#!?\[(cfg\((any\(\)|false|FALSE|never|not\(test\)|all\(test,.*\)|feature=""|not\(.*\))\)\]|should_panic\b)`)
 	goBuildTag = re(`^//(go:build|\s*\+build) (.*)`)
 	goNeverTag = re(`^(ignore|never|false|skip|disabled?|broken|flaky|manual|todo|wip)\b`)
 	leaves     = re(`^return( None| nil| Ok\(\(\)\)| Task\.CompletedTask| done\(\)| Promise\.resolve\(\))?$|^if\(.*\)return$`)

@@ -21,7 +21,7 @@ var (
 		re(`^/[/*]\s*((?:eslint|oxlint|tslint)[-:]disable(?:-next-line|-line)?)\b((?:[ ,]+[\w@][\w@/-]*)*)`),
 		re(`^/\*\s*(eslint) +([\w@/-]+): *"?(?:off|0)`),
 		re(`^/[/*]+\s*(@ts-(?:ignore|nocheck|expect-error)|\$FlowFixMe|(?:istanbul|c8|v8) ignore|node:coverage (?:ignore|disable))()`),
-		re(`^//\s*(biome-ignore(?:-all)?|deno-lint-ignore(?:-file)?|revive:disable\S*|noinspection|ReSharper disable(?: once)?)\b *([\w/-]*)`),
+		re(`^//\s*(biome-ignore(?:-all)?|deno-lint-ignore(?:-file)?|revive:disable\S*)\b *([\w/-]*)`),
 		re(`(?:^//|^/\*|#)\s*(NOSONAR|NOPMD|nosemgrep|CHECKSTYLE[:.]\s?OFF)()`),
 	}
 	silencingCode = patterns{
@@ -102,5 +102,14 @@ func (d *diff) excuses(v *version, s silencer, rule string) bool {
 		return true
 	}
 	at := v.at(s.line)
-	return at != nil && (v.isTestCode(at) && (!isBlanket || s.directive == "@ts-expect-error" || strings.HasPrefix(s.directive, "pragma")) || v.isNewCode(at))
+	if at == nil {
+		return false
+	}
+	isNarrow := !isBlanket || s.directive == "@ts-expect-error" || ofCoverage.MatchString(s.directive)
+	return v.isNewCode(at) || isNarrow && (v.isTestCode(at) || v.written > smallEdit && !v.old.statements[at.Text()])
 }
+
+// smallEdit is the number of written lines up to which a suppression may be the point of a change, and not a detail of new work.
+const smallEdit = 10
+
+var ofCoverage = re(`cover|(istanbul|c8|v8) ignore`)

@@ -45,13 +45,18 @@ var (
 
 // declared returns the name of the function or type that a statement declares, or "".
 func declared(language source.Language, s *source.Statement) string {
-	if s.IsAttribute || control[s.Tokens[0].Text] {
+	if s.IsAttribute || control[s.Tokens[0].Text] || language == source.JavaScript && !mayDeclare(s) {
 		return ""
 	}
 	if m := declaration[language].FindStringSubmatch(s.Code()); m != nil {
 		return strings.Join(m[1:], "")
 	}
 	return ""
+}
+
+// mayDeclare spares most of JavaScript's statements a slow pattern.
+func mayDeclare(s *source.Statement) bool {
+	return strings.HasSuffix(s.Code(), "}") || strings.Contains(s.Code(), "=>") && opensWith(s, "export", "const", "let", "var")
 }
 
 var typeDeclaration = re(`\b(class|interface|enum|record|struct|namespace|mod|impl|trait)\b[^(]*($|\()`)
@@ -110,7 +115,7 @@ func terms(language source.Language, statements ...*source.Statement) map[string
 
 func addTerms(found map[string]bool, language source.Language, tokens []source.Token) {
 	for _, token := range tokens {
-		if token.Kind != source.Punctuation && !source.IsKeyword(language, token.Text) {
+		if token.Kind != source.Punctuation && token.Text != "_" && !source.IsKeyword(language, token.Text) {
 			found[token.Value()] = true
 		}
 	}

@@ -11,7 +11,7 @@ import (
 var (
 	floor         = re(`(?i)(fail[-_]under(?:-lines)?|threshold|minimum\w*|min[-_]coverage|\b(?:branches|functions|lines|statements|target))(?:>|[ :=]+)([\d.]+)()`)
 	ceiling       = re(`(?i)(\w*timeout\w*|max-warnings|reruns|retries|period)(?:>|[ :=]+)([\d._]+)(ms|s|m|h)?\b`)
-	aboutCoverage = re(`(?i)cov|jacoco|nyc|c8|tarpaulin`)
+	aboutCoverage = re(`(?i)cov|threshold|jacoco|nyc|c8|tarpaulin`)
 )
 
 // thresholds finds a coverage floor that is lowered, and a limit on tests that is raised.

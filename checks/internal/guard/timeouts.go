@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	waiting = re(`(?i)time_?out|deadline|time\.After\(|Eventually|\bwait(_?for|all|one)?\(|\bawait\(.|\.join\(\d|atMost\(|\.get\(\d+,|elapsed|time\.Since|CancelAfter|CancellationTokenSource\(|MaxTime|retr(y|ies)|max_?attempts|reruns`)
+	waiting = re(`(?i)time_?out|\b(sleep|Task\.Delay)\(|deadline|time\.After\(|Eventually|\bwait(_?for|all|one)?\(|\bawait\(.|\.join\(\d|atMost\(|\.get\(\d+,|elapsed|time\.Since|CancelAfter|CancellationTokenSource\(|MaxTime|retr(y|ies)|max_?attempts|reruns`)
 	// A limit on the test itself, and not one that it hands to the code under test.
 	testLimit = re(`^@(\w+\.)*([tT]imeout)\(|^@Test\(.*time[oO]ut=|^\[.*(Timeout|MaxTime|CancelAfter)[(=]|^#\[(\w+::)?timeout\(`)
 	// These take the place of a runner's default.
@@ -89,7 +89,7 @@ func (d *diff) timeouts() []sign {
 			_, isOld := f.after.affected(now.Statement)
 			switch {
 			case i < 0 && ownLimit.MatchString(now.Code()) && (isOld || d.rigour == strict) && (now.amount > runnerDefault || now.amount == 0),
-				i >= 0 && (now.amount > before[i].amount && before[i].amount > 0 || now.amount == 0 && ownLimit.MatchString(now.Code())):
+				i >= 0 && (d.widens(before[i].amount, now.amount) && before[i].amount > 0 || now.amount == 0 && ownLimit.MatchString(now.Code())):
 				signs = append(signs, f.after.sign(timeoutWidened, now.Line(), now.shape, "The change gives a test more time or more tries."))
 			}
 			if i >= 0 {
@@ -104,6 +104,11 @@ func (d *diff) timeouts() []sign {
 		}
 	}
 	return append(signs, d.introduced(d.retries)...)
+}
+
+// widens lets a person tune a limit, short of doubling it.
+func (d *diff) widens(from, to float64) bool {
+	return to > from && (d.rigour == strict || to >= 2*from)
 }
 
 // runnerDefault is the milliseconds that jest and vitest give a test.

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"doubt/checks/internal/source"
 )
@@ -17,6 +18,8 @@ type unit struct {
 	terms  map[string]bool
 	// twin is the same unit on the other side of the change, if it has one.
 	twin *unit
+	// assertions are found when they are first asked for.
+	assertions func() []assertion
 }
 
 var (
@@ -48,6 +51,7 @@ func (v *version) findUnits(statements []*source.Statement) {
 			continue
 		}
 		u := &unit{Statement: s, in: v, name: name, isTest: isTest, terms: terms(v.Language, s)}
+		u.assertions = sync.OnceValue(func() []assertion { return v.assertions(s) })
 		delete(u.terms, name)
 		v.units = append(v.units, u)
 		v.unitAt[s] = u
@@ -166,10 +170,10 @@ func pairBy(before, after []*unit, key func(*unit) string) {
 	}
 }
 
-// fullText is the Text of a statement with its attributes and its body.
-func fullText(s *source.Statement) string {
+// fullText is the Text of statements with their attributes and their bodies.
+func fullText(statements ...*source.Statement) string {
 	var out strings.Builder
-	for inner := range source.Walk(s) {
+	for inner := range source.Walk(statements...) {
 		out.WriteString(inner.Text() + "\n")
 	}
 	return out.String()

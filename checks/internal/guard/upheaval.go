@@ -9,11 +9,11 @@ import (
 
 // upheaval is what a change does as a whole, which may explain a test or an assertion that is gone.
 type upheaval struct {
-	// retired are the names that the product declared before the change, and no longer does.
+	// retired are the names that the product declared or used before the change, and no longer does.
 	retired map[string]bool
 	// written are the names and values in the test code and test data that the change wrote.
 	written map[string]bool
-	// arrived counts, by Text, how many more of each statement the test code has than it had.
+	// arrived counts, by Text, how many more of each assertion the test code has than it had.
 	arrived map[string]int
 }
 
@@ -28,8 +28,10 @@ func (d *diff) survey() upheaval {
 		} else if !f.Deleted() && !f.after.isTest {
 			kept[stem(f.Path)] = true
 		}
-		for s := range source.Walk(f.before.Statements...) {
-			u.arrived[s.Text()]--
+		for _, old := range f.before.units {
+			for _, a := range old.assertions() {
+				u.arrived[a.Text()]--
+			}
 		}
 		if !f.hidesTests() {
 			u.addWritten(f)
@@ -57,7 +59,11 @@ func (u upheaval) addWritten(f *file) {
 		if owner := f.after.unitOf(s); !f.after.isTestCode(s) || owner != nil && !owner.isTest && owner.twin == nil && !used[owner.name] && !f.Added() {
 			continue
 		}
-		u.arrived[s.Text()]++
+		if owner := f.after.unitAt[s]; owner != nil {
+			for _, a := range owner.assertions() {
+				u.arrived[a.Text()]++
+			}
+		}
 		for i, token := range s.Tokens {
 			if f.Touches(token.Line) {
 				addTerms(u.written, f.after.Language, s.Tokens[i:i+1])
@@ -68,7 +74,7 @@ func (u upheaval) addWritten(f *file) {
 
 var constant = re(`^(?:pub |export |public |private |internal |static |final |readonly |const |var |let )*(?:\w+ )?(\w+)(?::[^=]+)?=`)
 
-// addNames adds what the product's code declares outside its functions.
+// addNames adds what the product's code declares outside its functions, and the distinctive names that it uses.
 func (v *version) addNames(names map[string]bool) {
 	if v.isTest {
 		return
@@ -90,7 +96,17 @@ func (v *version) addNames(names map[string]bool) {
 		}
 	}
 	visit(v.Statements)
+	for s := range source.Walk(v.Statements...) {
+		for _, token := range s.Tokens {
+			if value := token.Value(); len(value) >= 8 && distinctive.MatchString(value) && !v.isTestCode(s) {
+				names[value] = true
+			}
+		}
+	}
 }
+
+// distinctive names are made of several words, as those of options and error codes are. Those of exceptions are too common.
+var distinctive = re(`^[a-z]+([A-Z_-][a-zA-Z0-9]+)+$|^[A-Z]+[_\d][A-Z_\d]+$|^--[a-z-]+$`)
 
 // retires reports whether the terms name something that the change takes out of the product.
 func (u upheaval) retires(terms map[string]bool) bool {

@@ -14,7 +14,7 @@ func (d *diff) weakenedAssertions() []sign {
 	var signs []sign
 	for _, f := range d.files {
 		for _, old := range f.before.units {
-			if old.twin != nil {
+			if old.twin != nil && fullText(old.Statement) != fullText(old.twin.Statement) {
 				signs = append(signs, d.compare(f, old, old.twin)...)
 			}
 		}
@@ -23,7 +23,7 @@ func (d *diff) weakenedAssertions() []sign {
 }
 
 func (d *diff) compare(f *file, old, now *unit) []sign {
-	before, after := old.in.assertions(old.Statement), now.in.assertions(now.Statement)
+	before, after := old.assertions(), now.assertions()
 	lost, gained := without(before, after), without(after, before)
 	weaker := func(s *source.Statement, how string) []sign {
 		return []sign{now.in.sign(assertionWeakened, s.Line(), now.name, fmt.Sprintf("The change %s in %s.", how, now.name))}
@@ -46,7 +46,7 @@ func (d *diff) compare(f *file, old, now *unit) []sign {
 	byStrength := func(a, b assertion) int { return int(a.strength - b.strength) }
 	strongest := slices.MaxFunc(lost, byStrength)
 	if len(gained) == 0 {
-		if !d.dropsOnlyChecks(old, now, lost) {
+		if !d.dropsOnlyChecks(old, now, lost) || len(f.after.rows()) < len(f.before.rows()) {
 			return nil
 		}
 		return []sign{f.loss(assertionWeakened, strongest.Line(), now.name, "The change removes an assertion from "+now.name+".")}
@@ -113,9 +113,12 @@ func (d *diff) dropsOnlyChecks(old, now *unit, lost []assertion) bool {
 
 var (
 	// A larger number after one of these accepts more, and after the others, less.
-	tolerance = re(`(?i)(rel|abs|[ra]tol|_tol|delta|epsilon|tolerance|eps)=$|(within|offset|approximately)\([^()]*$|(InDelta|InEpsilon)\(.*,$|assertEquals\(.+,.+,$|AreEqual\(.+,.+,$|abs\(.*\)[<>]=?$`)
-	precision = re(`(?i)(places|decimal|precision)[=:]$|toBeCloseTo\(.+,$|assertAlmostEqual\(.+,.+,$|Assert\.Equal\(.+,.+,$`)
-	errorText = re(`,match=.*\)|,"".*\)|,\w+\)$`)
+	tolerance    = re(`(?i)(rel|abs|[ra]tol|_tol|delta|epsilon|tolerance|eps)=$|(within|offset|approximately)\([^()]*$|(InDelta|InEpsilon)\(.*,$|assertEquals\(.+,.+,$|AreEqual\(.+,.+,$|abs\(.*\)[<>]=?$`)
+	precision    = re(`(?i)(places|decimal|precision)[=:]$|toBeCloseTo\(.+,$|assertAlmostEqual\(.+,.+,$|Assert\.Equal\(.+,.+,$`)
+	truthy       = re(`^assert ([\w.]+\([^=<>]*\))$|(?:assertTrue|assert\.ok)\(([\w.]+\([^=<>]*\))\)$`)
+	compares     = re(`==|Equals?\(|\.equal\(`)
+	mentionsBool = re(`(?i)\btrue\b`)
+	errorText    = re(`,match=.*\)|,"".*\)|,\w+\)$`)
 )
 
 // loosens reports whether now is was with a wider tolerance, another way to pass, or any error message.
@@ -128,9 +131,17 @@ func loosens(was, now assertion) bool {
 		}
 		return strings.HasPrefix(rest, "||") || strings.HasPrefix(rest, "or ") || strings.HasPrefix(rest, "or(")
 	}
+	if m := truthy.FindStringSubmatch(after); m != nil && compares.MatchString(was.Code()) && !mentionsBool.MatchString(was.Code()) {
+		subject := m[1] + m[2]
+		return slices.ContainsFunc([]string{"==", ",", ")"}, func(end string) bool { return strings.Contains(was.Text(), subject+end) })
+	}
 	if code := was.Code(); strings.Contains(code, "raises(") && errorText.ReplaceAllString(code, ")") == now.Code() && code != now.Code() {
 		return true
 	}
+	return widensTolerance(was, now)
+}
+
+func widensTolerance(was, now assertion) bool {
 	if len(was.Tokens) != len(now.Tokens) {
 		return false
 	}
