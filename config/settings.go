@@ -31,6 +31,8 @@ type Settings struct {
 	DailyTokens int64
 	// MaxBudget is the ceiling on a repository's budget for one run.
 	MaxBudget Budget
+	// KeepOutput is how long a stored run keeps its diffs, output and commits.
+	KeepOutput time.Duration
 	// Workers is how many jobs run at once.
 	Workers int
 	// Environ is the process's environment, without what the settings file adds.
@@ -84,9 +86,10 @@ func LoadSettings(environ []string, file string) (Settings, error) {
 			Tokens: v.count("DOUBT_MAX_TOKENS", 10_000_000),
 			Time:   v.duration("DOUBT_MAX_TIME", 6*time.Hour),
 		},
-		Workers: v.workers(),
-		Environ: environ,
-		grants:  v.grants(),
+		KeepOutput: time.Duration(min(v.count("DOUBT_KEEP_DAYS", 30), 36500)) * 24 * time.Hour,
+		Workers:    v.workers(),
+		Environ:    environ,
+		grants:     v.grants(),
 	}
 	settings.Auditors, settings.Builder = v.models()
 	if err := errors.Join(v.problems...); err != nil {

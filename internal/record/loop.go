@@ -80,6 +80,10 @@ type Iteration struct {
 	Diff    string   `json:"diff,omitempty"`
 	Output  string   `json:"output,omitempty"`
 	Seconds float64  `json:"seconds,omitempty"`
+	// Key names the target on every tree: in a fix, it is the finding's id.
+	Key string `json:"key,omitempty"`
+	// Lines counts what Diff adds and removes, before it was shortened.
+	Lines int `json:"lines,omitempty"`
 	// Issues are what the validator objects to after the verdict.
 	Issues []string `json:"issues,omitempty"`
 	// FalseClaim is set when the builder said that it was done, and the validator disagreed.

@@ -56,6 +56,10 @@ type Run struct {
 	Base string `json:"base,omitempty"`
 	Head string `json:"head,omitempty"`
 	Tree string `json:"tree,omitempty"`
+	// Insider is set where the change is a writer's, so that its text may be learnt from.
+	Insider bool `json:"insider,omitempty"`
+	// Expired is set on a stored run whose diffs and output have been dropped.
+	Expired bool `json:"expired,omitempty"`
 	// Notes are remarks that are not findings, such as files that the claims leave out.
 	Notes []string `json:"notes,omitempty"`
 	// Tests is the oracle's run on the head. It is nil when no tests ran.

@@ -23,9 +23,12 @@ func (s *Store) markStatement() string {
 	return "INSERT INTO marks (name, made) VALUES ($1, " + s.now + ") ON CONFLICT (name) DO NOTHING"
 }
 
-// Prune drops old marks and lapsed leases.
+// Prune drops old marks, old notes of removed repositories, and lapsed leases.
 func (s *Store) Prune(ctx context.Context) error {
 	if _, err := s.db.ExecContext(ctx, "DELETE FROM marks WHERE made < "+s.now+" - $1", markLife.Milliseconds()); err != nil {
+		return err
+	}
+	if _, err := s.db.ExecContext(ctx, "DELETE FROM repositories WHERE name = '' AND seen < "+s.now+" - $1", markLife.Milliseconds()); err != nil {
 		return err
 	}
 	_, err := s.db.ExecContext(ctx, "DELETE FROM leases WHERE expires < "+s.now)

@@ -19,13 +19,14 @@ func (s *Store) SaveRun(ctx context.Context, run record.Run) error {
 	if run.ID == "" {
 		return errors.New("save a run: it has no id")
 	}
-	encoded, err := json.Marshal(run)
-	if err == nil {
+	whole, err := json.Marshal(run)
+	short, shortErr := json.Marshal(outline(run))
+	if err = errors.Join(err, shortErr); err == nil {
 		_, err = s.db.ExecContext(ctx, `
-			INSERT INTO runs (id, repository, change, position, record)
-			VALUES ($1, $2, $3, (SELECT coalesce(max(position), 0) + 1 FROM runs WHERE repository = $2), $4)
-			ON CONFLICT (id) DO UPDATE SET record = excluded.record`,
-			run.ID, run.Origin.Repository, run.Origin.Change, string(encoded))
+			INSERT INTO runs (id, repository, change, position, head, saved, outline, record)
+			VALUES ($1, $2, $3, (SELECT coalesce(max(position), 0) + 1 FROM runs WHERE repository = $2), $4, `+s.now+`, $5, $6)
+			ON CONFLICT (id) DO UPDATE SET saved = excluded.saved, outline = excluded.outline, record = excluded.record`,
+			run.ID, run.Origin.Repository, run.Origin.Change, run.Head, string(short), string(whole))
 	}
 	if err != nil {
 		return fmt.Errorf("save run %s: %w", run.ID, err)
@@ -35,7 +36,7 @@ func (s *Store) SaveRun(ctx context.Context, run record.Run) error {
 
 // Run returns the run with the id, or ErrNotFound.
 func (s *Store) Run(ctx context.Context, id string) (record.Run, error) {
-	runs, err := s.queryRuns(ctx, "WHERE id = $1", id)
+	runs, err := s.queryRuns(ctx, wholeRuns+"WHERE id = $1", id)
 	if err != nil {
 		return record.Run{}, err
 	}
@@ -56,32 +57,29 @@ func (s *Store) LastRun(ctx context.Context, origin record.Origin) (*record.Run,
 
 // Runs returns at most limit runs on a change, newest first.
 func (s *Store) Runs(ctx context.Context, origin record.Origin, limit int) ([]record.Run, error) {
-	return s.queryRuns(ctx, "WHERE repository = $1 AND change = $2 ORDER BY position DESC LIMIT $3", origin.Repository, origin.Change, limit)
+	return s.queryRuns(ctx, wholeRuns+"WHERE repository = $1 AND change = $2 ORDER BY position DESC LIMIT $3", origin.Repository, origin.Change, limit)
 }
 
-func (s *Store) queryRuns(ctx context.Context, clauses string, args ...any) ([]record.Run, error) {
-	rows, err := s.db.QueryContext(ctx, "SELECT id, record FROM runs "+clauses, args...)
-	if err != nil {
-		return nil, fmt.Errorf("read runs: %w", err)
-	}
-	defer rows.Close()
-	var runs []record.Run
-	for rows.Next() {
+// The starts of the queries that queryRuns takes.
+const (
+	wholeRuns   = "SELECT id, coalesce(record, outline), record IS NULL FROM runs "
+	runOutlines = "SELECT id, outline, record IS NULL FROM runs "
+)
+
+func (s *Store) queryRuns(ctx context.Context, query string, args ...any) ([]record.Run, error) {
+	return collect(ctx, s, "runs", func(rows *sql.Rows, run *record.Run) error {
 		var id string
 		var encoded []byte
-		if err := rows.Scan(&id, &encoded); err != nil {
-			return nil, fmt.Errorf("read runs: %w", err)
+		var expired bool
+		if err := rows.Scan(&id, &encoded, &expired); err != nil {
+			return err
 		}
-		var run record.Run
-		if err := json.Unmarshal(encoded, &run); err != nil {
-			return nil, fmt.Errorf("read run %s: %w", id, err)
+		if err := json.Unmarshal(encoded, run); err != nil {
+			return fmt.Errorf("run %s: %w", id, err)
 		}
-		runs = append(runs, run)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, fmt.Errorf("read runs: %w", err)
-	}
-	return runs, nil
+		run.Expired = run.Expired || expired
+		return nil
+	}, query, args...)
 }
 
 // SaveCommits keeps a git pack of a run's commits, so that a machine with
@@ -101,7 +99,7 @@ func (s *Store) Commits(ctx context.Context, runID string) ([]byte, error) {
 	var pack []byte
 	err := s.db.QueryRowContext(ctx, "SELECT pack FROM commit_packs WHERE run = $1", runID).Scan(&pack)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = ErrNotFound
+		err = fmt.Errorf("%w; they may have expired", ErrNotFound)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the commits of run %s: %w", runID, err)

@@ -118,3 +118,24 @@ func changedRow(result sql.Result, err error) (bool, error) {
 	rows, err := result.RowsAffected()
 	return rows > 0, err
 }
+
+// collect reads every row of a query. What names the rows in an error.
+func collect[T any](ctx context.Context, s *Store, what string, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+	rows, err := s.db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", what, err)
+	}
+	defer rows.Close()
+	var all []T
+	for err == nil && rows.Next() {
+		var one T
+		err = scan(rows, &one)
+		all = append(all, one)
+	}
+	if err = errors.Join(err, rows.Err()); err != nil {
+		return nil, fmt.Errorf("read %s: %w", what, err)
+	}
+	return all, nil
+}
+
+func scanString(rows *sql.Rows, s *string) error { return rows.Scan(s) }
