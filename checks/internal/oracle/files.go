@@ -7,6 +7,7 @@ import (
 
 	"doubt/checks/internal/oracle/runner"
 	"doubt/checks/internal/oracle/shell"
+	"doubt/checks/internal/source"
 	"doubt/internal/git"
 	"doubt/internal/record"
 	"doubt/internal/text"
@@ -23,7 +24,7 @@ func FileOf(tree *git.Tree, oracles []Oracle, id record.TestID) string {
 }
 
 // NamedPaths returns the files that decide what the oracles run: those that
-// their commands name, and those named in turn by the scripts among them.
+// their commands name, and those named in turn by the scripts among them, but for the code under test.
 func NamedPaths(tree *git.Tree, oracles []Oracle) []string {
 	n := namer{tree: tree, followed: map[string]bool{}}
 	for _, o := range oracles {
@@ -42,6 +43,8 @@ type namer struct {
 	tree     *git.Tree
 	found    []string
 	followed map[string]bool
+	// inTest is set while a script is followed that is itself a test: the other files that it names are what it tests.
+	inTest bool
 }
 
 // taskFiles are read by a program without being named to it.
@@ -90,7 +93,7 @@ func (n *namer) call(dir string, words []shell.Word) {
 
 func (n *namer) file(dir, name string) {
 	name = path.Join(dir, name)
-	if !n.tree.Has(name) {
+	if !n.tree.Has(name) || n.inTest && !source.IsTest(name) && !source.IsTestData(name) && !source.IsManifest(name) {
 		return
 	}
 	n.found = append(n.found, name)
@@ -107,6 +110,9 @@ func (n *namer) file(dir, name string) {
 	script, _ := text.Decode(content) // a binary file has no commands to follow
 	first, _, _ := strings.Cut(script, "\n")
 	if strings.HasSuffix(name, ".sh") || strings.HasPrefix(first, "#!") && strings.Contains(first, "sh") {
+		outer := n.inTest
+		n.inTest = source.IsTest(name)
 		n.script(dir, script)
+		n.inTest = outer
 	}
 }

@@ -1,0 +1,34 @@
+package runner_test
+
+import (
+	"testing"
+	"testing/fstest"
+
+	"doubt/checks/internal/oracle/runner"
+	"doubt/internal/git/gittest"
+	"doubt/internal/record"
+)
+
+func TestSelect(t *testing.T) {
+	repo := gittest.New(t)
+	tree := repo.List(repo.Add("", "Start", gittest.Files{"package.json": `{"scripts": {
+		"test": "eslint . && jest", "pretwo": "tsc", "two": "npm run node", "node": "TZ=UTC node --import tsx --test a/*.ts", "loop": "npm run loop"}}`}))
+	files := fstest.MapFS{"go.mod": {Data: []byte("module m")}, "a/a.go": {}, "a.py": {}, "a.js": {}}
+	for _, c := range []struct{ script, suite, name, want string }{
+		{"CGO_ENABLED=0 go test -tags db -run Old ./...", "m/a", "TestA/b", `CGO_ENABLED=0 go test m/a -tags db -run '^(TestA)$'`},
+		{"go test $(go list ./...)", "m/a", "TestA", "go test $(go list ./...)"},
+		{"go test ./... | tee log", "m/a", "TestA", "go test ./... | tee log"},
+		{"uv run pytest -m 'not slow' tests", "a.py", "T::t[it's]", `uv run pytest 'a.py::T::t[it'\''s]' -m 'not slow'`},
+		{"coverage run -m pytest", "a.py", "", "coverage run -m pytest a.py"},
+		{"npm test", "a.js", "g > $(x) #2", `npm run test -- --coverage=false '--testNamePattern=(^| )(g (> )?\$\(x\))$' 'a\.js'`},
+		{"A=b npm run two", "a.js", "", ` export A=b && export PATH="$PWD/node_modules/.bin:$PATH" && npm run pretwo && TZ=UTC node --import tsx --test a.js`},
+		{"npm run loop", "a.js", "b", "npm run loop"},
+		{"cargo test --all-targets -- --nocapture", "a_b tests/a-b.rs", "c", "cargo test --test=a-b -- --nocapture --exact c"},
+		{"./mvnw verify", "a.B$C", "d(int)[1]", `./mvnw verify '-Dtest=a.B$C#d' -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false`},
+	} {
+		command, _ := runner.For(tree, "", c.script, "").Select(files, []record.TestID{{Suite: c.suite, Name: c.name}})
+		if command.Shown != c.want {
+			t.Errorf("%s\n got %s\nwant %s", c.script, command.Shown, c.want)
+		}
+	}
+}
