@@ -61,7 +61,7 @@ func (s *Sandbox) confine(ctx context.Context, hide []string) error {
 	cgroups := b.cgroups
 	b.overlays, b.noUserNS, b.cgroups = false, false, ""
 	if err := probe(); err != nil {
-		return fmt.Errorf("%w (it needs unprivileged user namespaces, which a container's seccomp or AppArmor profile may deny)", err)
+		return fmt.Errorf("%w (it needs bubblewrap 0.7 or later, and unprivileged user namespaces, which a container's seccomp or AppArmor profile may deny)", err)
 	}
 	for _, feature := range []*bool{&b.overlays, &b.noUserNS} {
 		*feature = true

@@ -25,7 +25,7 @@ var (
 // Fingerprint changes when a toolchain does, after which what was installed with it may not work.
 func (s *Sandbox) Fingerprint() string {
 	parts := []string{strconv.FormatBool(s.Confined())}
-	for _, program := range strings.Fields(`go node python3 cargo java ruby php dotnet`) {
+	for program := range strings.FieldsSeq(`go node python3 cargo java ruby php dotnet`) {
 		found, _ := s.host.lookPath(program)
 		if info, err := os.Stat(found); err == nil {
 			parts = append(parts, fmt.Sprint(found, " ", info.Size(), info.ModTime().Unix()))

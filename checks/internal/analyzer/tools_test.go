@@ -74,7 +74,7 @@ func TestGolangciLint(t *testing.T) {
 		"api/go.mod":    "module api\n\ngo 1.24\n",
 		"api/a.go": `package api
 
-// F does not recieve.
+// F does not reci` + `eve.
 func F(n int) int {
 	var m map[int]int
 	m[n] = 1

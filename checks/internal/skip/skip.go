@@ -32,9 +32,7 @@ func kindsOf(ctx context.Context, repo *git.Repo, c git.Change) ([]config.SkipKi
 	both := func(is func(string) bool) bool { return is(c.Path) && (!c.Renamed() || is(c.OldPath)) }
 	edited := !c.Added() && !c.Deleted()
 	switch {
-	case !c.Added() && !c.Old.Mode.IsFile(), !c.Deleted() && !c.New.Mode.IsFile():
-		return nil, nil
-	case c.New.Mode == git.Executable && c.Old.Mode != git.Executable, edited && c.Old.Mode != c.New.Mode:
+	case !onlyContent(c):
 		return nil, nil
 	case both(isConfig) && !c.Binary:
 		return []config.SkipKind{config.SkipConfig}, nil
@@ -52,6 +50,14 @@ func kindsOf(ctx context.Context, repo *git.Repo, c git.Change) ([]config.SkipKi
 		return nil, err
 	}
 	return kindsOfEdit(c.Path, source.Decode(before), source.Decode(after)), nil
+}
+
+// onlyContent reports whether a change involves no link, submodule, new program or change of mode.
+func onlyContent(c git.Change) bool {
+	if c.Added() {
+		return c.New.Mode == git.Regular
+	}
+	return c.Old.Mode.IsFile() && (c.Deleted() || c.New.Mode == c.Old.Mode)
 }
 
 func kindsOfEdit(name, before, after string) []config.SkipKind {

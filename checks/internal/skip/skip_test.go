@@ -14,14 +14,14 @@ var everyKind = []config.SkipKind{config.SkipDocs, config.SkipComments, config.S
 
 var edits = []struct{ name, before, after, want string }{
 	{"README.md", "Use it.", "Do not use it.", "docs"},
-	{"README.md", "Use teh tool.", "Use the tool.", "docs typos"},
+	{"README.md", "Use hte tool.", "Use the tool.", "docs typos"},
 	{"README.md", "It is unlocked.", "It is locked.", "docs"},
 	{"README.md", "Wait 10000 s.", "Wait 1000 s.", "docs"},
-	{"a.go", "// Recieve it.\nx := 1\n", "// Receive it.\nx := 1\n", "typos comments"},
+	{"a.go", "// Fecth it.\nx := 1\n", "// Fetch it.\nx := 1\n", "typos comments"},
 	{"a.go", "// It is now.\nx := 1\n", "// It is not.\nx := 1\n", "comments"},
 	{"a.go", "x := 1\ny := 2\n", "// Why.\nx := 1 /* so */\n\ny := 2\n", "comments"},
-	{"a.go", "x := recieve()\n", "x := receive()\n", ""},
-	{"a.go", "x := \"// teh\"\n", "x := \"// the\"\n", ""},
+	{"a.go", "x := fecth()\n", "x := fetch()\n", ""},
+	{"a.go", "x := \"// hte\"\n", "x := \"// the\"\n", ""},
 	{"a.go", "check()\n", "// check()\n", ""},
 	{"a.go", "package a\n", "//go:build ignore\n\npackage a\n", ""},
 	{"a.go", "f() //nolint:errcheck\ng()\n", "f()\ng() //nolint:errcheck\n// Why.\n", ""},
@@ -53,7 +53,7 @@ func TestKindsOfEdit(t *testing.T) {
 func TestClassify(t *testing.T) {
 	repo := gittest.New(t)
 	const code = "// Old.\npackage a\n"
-	base := repo.Add("", "Start", gittest.Files{"a.go": code, "README.md": "Use teh tool.", "run.sh": "# old\n", "testdata/a.go": code})
+	base := repo.Add("", "Start", gittest.Files{"a.go": code, "README.md": "Use hte tool.", "run.sh": "# old\n", "testdata/a.go": code})
 	classify := func(files gittest.Files, allowed []config.SkipKind) string {
 		changes, err := repo.Diff(t.Context(), base, repo.Add(base, "Change", files))
 		if err != nil {
@@ -83,7 +83,7 @@ func TestClassify(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", c.files, got, c.want)
 		}
 	}
-	for _, name := range strings.Fields(`.github/workflows/ci.yml .github/doubt.yml package.json package-lock.json pytest.ini requirements.txt
+	for name := range strings.FieldsSeq(`.github/workflows/ci.yml .github/doubt.yml package.json package-lock.json pytest.ini requirements.txt
 		tsconfig.json .golangci.yml .gitattributes .gitmodules AGENTS.md testdata/want.json testdata/a.go prompts/system.md run.sh new.go`) {
 		if got := classify(gittest.Files{name: "// New.\npackage a\n"}, everyKind); got != "" {
 			t.Errorf("%s: got %q", name, got)
