@@ -39,14 +39,9 @@ func TestAFailureThatTheBaseSharesIsExcused(t *testing.T) {
 
 func TestTheFinalRunHasTheLastWord(t *testing.T) {
 	t.Parallel()
-	// Test a passes while git's history, which commands can read, has no tag.
-	base := shellProject(files{"tests/a_test.sh": `[ -z "$(git tag)" ] && ` + wantsGood("a")})
+	base := shellProject(files{"tests/a_test.sh": moody + " && " + wantsGood("a")})
 	s := newScene(t, base, files{"src/a": "bad\n"}, shellConfig).builds(mendA)
-	s.OnIteration = func(record.Loop) {
-		if err := s.repo.SetRef(t.Context(), "refs/tags/later", s.lab.Base); err != nil {
-			t.Error(err)
-		}
-	}
+	s.OnIteration = func(record.Loop) { s.setMood(true) }
 	loop := s.fix()
 	s.expect(loop, record.Stalled, kept)
 	s.expectDraft(loop, "in a fresh checkout, failed")

@@ -25,6 +25,14 @@ func (g *fixGoal) account(result *record.Loop) {
 			result.Fixes = append(result.Fixes, g.evidence(before))
 		}
 	}
+	for _, f := range g.audited { // a fix may clear a regression that was no target
+		if f.Category != record.CategoryRegression || f.Source != record.FromOracle || !f.Standing() || slices.ContainsFunc(g.findings, sameID(f)) {
+			continue
+		}
+		if fix := g.evidence(g.targetFor(f)); fix.Proved {
+			result.Fixes = append(result.Fixes, fix)
+		}
+	}
 }
 
 // evidence pairs a cleared target's output on the head with what the same check shows on the result.

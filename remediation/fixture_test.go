@@ -209,7 +209,7 @@ func finish(message string) modeltest.Turn {
 }
 
 func (s *scene) audited(by model.Model) *scene {
-	s.lab.Auditors, s.lab.Meter = []model.Model{by}, agent.NewMeter(1 << 30)
+	s.lab.Auditors, s.lab.Meter = []model.Model{by}, agent.NewMeter(1<<30)
 	return s
 }
 

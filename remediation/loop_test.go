@@ -19,7 +19,7 @@ func TestAFixComesWithItsProof(t *testing.T) {
 	s.expectProved(loop)
 	contains(t, loop.Fixes[0].Before, "src/a is not good")
 	contains(t, loop.Fixes[0].After, "3 passed, 0 failed")
-	contains(t, loop.Commits[0].Message, "Why: a fails with this change")
+	contains(t, loop.Commits[0].Message, "It is for this: a fails with this change")
 	if loop.FinalRun.Tree != loop.Commits[0].Tree || loop.Score != 3 {
 		t.Errorf("the final run is of tree %s with score %g, and the commit has %s", loop.FinalRun.Tree, loop.Score, loop.Commits[0].Tree)
 	}

@@ -39,9 +39,14 @@ type modeKind struct {
 	prepare func(g *modeGoal, ctx context.Context) (validator, error)
 }
 
-const customMode = "custom"
+const (
+	customMode  = "custom"
+	stopHookKey = "the stop hook "
+)
 
 var modeKinds = map[string]modeKind{
+	"token-migration": {target: 95, maxIterations: 20, prepare: (*modeGoal).tokenMigration},
+	"contrast-fix":    {target: 100, maxIterations: 15, prepare: (*modeGoal).contrastFix},
 	"component-build": {target: 90, maxIterations: 20, prepare: (*modeGoal).component},
 	"plan-iteration":  {target: 90, maxIterations: 10, prepare: (*modeGoal).plan},
 	customMode:        {target: 100, maxIterations: 20, prepare: (*modeGoal).custom},
@@ -140,7 +145,7 @@ func (g *modeGoal) vetoes(ctx context.Context, tree git.Hash) ([]target, error) 
 		}
 		if !succeeded(result) {
 			open = append(open, target{
-				key: "the stop hook " + hook, title: "A stop hook vetoes the finish: " + hook, subject: text.Line("Satisfy "+hook, 72),
+				key: stopHookKey + hook, title: "A stop hook vetoes the finish: " + hook, subject: text.Line("Satisfy "+hook, 72),
 				command: hook, output: text.Clip(result.Output(), maxOutput), roaming: true, provisional: true, incidental: true,
 			})
 		}
@@ -153,6 +158,12 @@ func (g *modeGoal) review(context.Context) error { return nil }
 
 func (g *modeGoal) account(result *record.Loop) {
 	result.Mode, result.Goal = g.mode.Name, g.mode.Goal
+	if t, open := g.now.find(g.mode.Name); open && t.provisional && len(g.steps) > 0 {
+		result.DraftReasons = append(result.DraftReasons, "its steps were kept provisionally, and the validator still fails")
+	}
+	if len(g.steps) > 0 && slices.ContainsFunc(g.now.open, func(t target) bool { return strings.HasPrefix(t.key, stopHookKey) }) {
+		result.DraftReasons = append(result.DraftReasons, "a stop hook vetoes it")
+	}
 	if g.now.tree != "" && !g.unscored {
 		result.Target = g.target
 	}

@@ -79,7 +79,7 @@ func (l *loop) draftReasons(ctx context.Context, c candidate) ([]string, error) 
 		}
 	}
 	if undoes {
-		reasons = append(reasons, "the fix for "+c.target.key+" mostly puts back what the author changed, and the test may be the outdated one")
+		reasons = append(reasons, "the edit to "+c.changes[0].Path+" mostly puts back what the author changed, and the test may be the outdated one")
 	}
 	return reasons, nil
 }
@@ -87,6 +87,13 @@ func (l *loop) draftReasons(ctx context.Context, c candidate) ([]string, error) 
 // mostlyPutsBack reports whether over half of a candidate's lines, tests aside, only bring the code nearer to the base.
 func (l *loop) mostlyPutsBack(ctx context.Context, c candidate) (bool, error) {
 	isTest := func(change git.Change) bool { return checks.IsTest(change.Path) }
+	if c.target.key == debrisKey { // clearing litter nears the base too, so only the fix as a whole can tell
+		var err error
+		c.from = l.start.tree
+		if c.changes, err = l.Lab.Repo.Diff(ctx, c.from, c.tree); err != nil {
+			return false, err
+		}
+	}
 	var distance [2]int
 	for i, tree := range []git.Hash{c.from, c.tree} {
 		changes, err := l.Lab.Repo.Diff(ctx, l.Lab.Base, tree)

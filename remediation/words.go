@@ -30,7 +30,7 @@ func sameID(f record.Finding) func(record.Finding) bool {
 // commitMessage says what changed, in the builder's words where they say something, and then why, in Doubt's.
 func commitMessage(t target, b builder, builders string) string {
 	what := cmp.Or(builders, t.subject)
-	return text.CommitMessage(fmt.Sprintf("%s\n\nWhy: %s\n\nMade by %s, and checked by Doubt.", strings.TrimSpace(what), text.Line(t.title, 600), b.name))
+	return text.CommitMessage(fmt.Sprintf("%s\n\nIt is for this: %s\n\nMade by %s, and checked by Doubt.", strings.TrimSpace(what), text.Line(t.title, 600), b.name))
 }
 
 // fillers are words that any commit message could have.

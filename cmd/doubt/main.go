@@ -89,6 +89,7 @@ func rootCommand(env *environment) *cobra.Command {
 		configCommand(env),
 		fixCommand(env),
 		guardCommand(env),
+		initCommand(env),
 		loopCommand(env),
 		versionCommand(env),
 	)

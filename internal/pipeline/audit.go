@@ -68,3 +68,13 @@ func (p *Pipeline) Guard(ctx context.Context, job Job) (record.Run, error) {
 	run.Tree = string(lab.HeadTree())
 	return stamp(run, record.KindGuard, job), err
 }
+
+// Survey finds the commands of a job's head, and tries its tests. It stores nothing.
+func (p *Pipeline) Survey(ctx context.Context, job Job) (checks.Survey, error) {
+	b, err := p.open(ctx, job, func(options *checks.Options) { options.Everything = true })
+	if err != nil {
+		return checks.Survey{}, err
+	}
+	defer b.close()
+	return b.Survey(ctx), ctx.Err()
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"strings"
+	"text/template"
+
+	"github.com/goccy/go-yaml"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"doubt/checks"
+	"doubt/config"
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+const configPath = ".github/doubt.yml"
+
+//go:embed init.yml.tmpl
+var starterText string
+
+var starterTemplate = template.Must(template.New("").Funcs(template.FuncMap{"yaml": yamlScalar}).Parse(starterText))
+
+// starter is what the first config is written from.
+type starter struct {
+	checks.Survey
+	ReportOnly bool
+}
+
+// yamlScalar writes a string on one line, quoted if it must be.
+func yamlScalar(s string) (string, error) {
+	encoded, err := yaml.MarshalWithOptions(s, yaml.UseSingleQuote(true))
+	if strings.Contains(s, "\n") {
+		encoded, err = yaml.MarshalWithOptions(s, yaml.JSON())
+	}
+	return strings.TrimSpace(string(encoded)), err
+}
+
+func initCommand(env *environment) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Detect the tests, try them, and write " + configPath,
+		Args:  cobra.NoArgs,
+	}
+	reportOnly := cmd.Flags().Bool("report-only", false, "start with a check that never fails, and no automatic fixes")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		l, err := openLocal(cmd.Context(), env)
+		if err != nil {
+			return err
+		}
+		defer l.close()
+		survey, err := l.survey(cmd.Context())
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(env.stdout, text.Terminal(describeSurvey(survey)))
+		asked := cmd.Flags().Changed("report-only")
+		if !asked {
+			*reportOnly, asked = env.confirm("Start report-only, with a check that never fails and no automatic fixes?")
+		}
+		if err := writeStarter(l.checkout.Root, starter{survey, *reportOnly}); err != nil {
+			return err
+		}
+		fmt.Fprintf(env.stdout, "Wrote %s. It takes effect once it is on the default branch.\n", configPath)
+		if !asked {
+			fmt.Fprintln(env.stdout, "For a report-only start, uncomment its first two settings.")
+		}
+		return nil
+	}
+	return cmd
+}
+
+func (l *local) survey(ctx context.Context) (checks.Survey, error) {
+	existing, found, err := config.Find(configFolder(l.checkout.Root))
+	if err != nil {
+		return checks.Survey{}, err
+	}
+	if found {
+		return checks.Survey{}, fmt.Errorf("%s exists, and was left as it is; `doubt config check` checks it", existing.Name)
+	}
+	job, err := l.job(ctx, changeFlags{base: "HEAD"})
+	if err != nil {
+		return checks.Survey{}, err
+	}
+	job.Base = job.Head
+	defer l.progress.clear()
+	return l.Survey(ctx, job)
+}
+
+func describeSurvey(s checks.Survey) string {
+	const edit = "Correct `oracle` in " + configPath + ", and try it with `doubt loop custom --max 0`."
+	failures := s.Tests.With(record.Fail)
+	switch {
+	case len(s.Oracles) == 0:
+		return "No test command was found, and without one every model's fix is a draft.\n" + edit
+	case s.Trouble != nil:
+		return fmt.Sprintf("The tests could not be run: %v\n%s", s.Trouble, edit)
+	case len(s.Tests.With(record.Pass)) == 0:
+		return fmt.Sprintf("No test passes with `%s`:\n%s\n%s", s.Tests.Command, text.Clip(checks.Output(failures), 2000), edit)
+	case len(failures) > 0:
+		return fmt.Sprintf("`%s`: %s.\nThese fail already, and no change will be blamed for them: %s.",
+			s.Tests.Command, s.Tests.Summary().Line(), record.ListTests(record.IDs(failures)))
+	}
+	return fmt.Sprintf("`%s`: %s.", s.Tests.Command, s.Tests.Summary().Line())
+}
+
+// confirm asks a question whose default is no, if there is a person to ask.
+func (e *environment) confirm(question string) (yes, asked bool) {
+	if file, ok := e.stdin.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		return false, false
+	}
+	fmt.Fprint(e.stderr, question, " [y/N] ")
+	answer, _ := bufio.NewReader(e.stdin).ReadString('\n') // the end of input is a no
+	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(answer)), "y"), true
+}
+
+func writeStarter(dir string, s starter) error {
+	var content strings.Builder
+	if err := starterTemplate.Execute(&content, s); err != nil {
+		return err
+	}
+	if _, err := config.Parse(config.Source{Name: configPath, Content: []byte(content.String())}); err != nil {
+		return fmt.Errorf("what was detected makes no valid config: %w", err)
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := root.MkdirAll(".github", 0o755); err != nil {
+		return err
+	}
+	return root.WriteFile(configPath, []byte(content.String()), 0o644)
+}

@@ -1,0 +1,1 @@
+oracle: {run: sh tests/run.sh}

@@ -1,0 +1,49 @@
+package doubt
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// layers may import only what comes after them. Every other package is below them all.
+var layers = []string{"cmd", "app", "internal/pipeline", "remediation", "checks"}
+
+// onlyImportedBy names the few packages that may use a library.
+var onlyImportedBy = map[string][]string{
+	"github.com/google/go-github":            {"app", "internal/standin"},
+	"github.com/palantir/go-githubapp":       {"app"},
+	"github.com/anthropics/anthropic-sdk-go": {"internal/model/provider"},
+	"github.com/sashabaranov/go-openai":      {"internal/model/provider"},
+}
+
+func within(pkg string) func(folder string) bool {
+	return func(folder string) bool { return strings.HasPrefix(pkg+"/", "doubt/"+folder+"/") }
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	depth := func(pkg string) int {
+		if i := slices.IndexFunc(layers, within(pkg)); i >= 0 {
+			return i
+		}
+		return len(layers)
+	}
+	for line := range strings.Lines(string(out)) {
+		pkg, imports := strings.Fields(line)[0], strings.Fields(line)[1:]
+		for _, imported := range imports {
+			if depth(imported) < depth(pkg) || pkg == "doubt/internal/record" && strings.Contains(imported, "doubt/") {
+				t.Errorf("%s imports %s", pkg, imported)
+			}
+			for library, users := range onlyImportedBy {
+				if strings.HasPrefix(imported, library) && !slices.ContainsFunc(users, within(pkg)) {
+					t.Errorf("%s imports %s, which only %s may", pkg, imported, strings.Join(users, " and "))
+				}
+			}
+		}
+	}
+}
