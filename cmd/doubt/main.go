@@ -91,6 +91,7 @@ func rootCommand(env *environment) *cobra.Command {
 		guardCommand(env),
 		initCommand(env),
 		loopCommand(env),
+		hookCommand(env),
 		versionCommand(env),
 	)
 	return root

@@ -1,0 +1,73 @@
+package hook
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"doubt/internal/git"
+	"doubt/internal/record"
+)
+
+// A stop is a repeat if the files are as they were at an earlier one. So many
+// in a row have the agent told to think again, and one more is a stall.
+const repeatsBeforeReplan = 2
+
+// state is the content of the state file.
+type state struct {
+	// Spec is the loop file as it was when the loop began.
+	Spec Spec `json:"loop"`
+	// Base is a commit of the working tree when the loop began, or last passed.
+	Base git.Hash `json:"base"`
+	// Outcome is empty while the loop goes on.
+	Outcome record.Outcome `json:"outcome,omitempty"`
+	// Failures are the stops that did not pass, since Base.
+	Failures []failure `json:"iterations"`
+}
+
+type failure struct {
+	Tree    git.Hash `json:"tree"`
+	Summary string   `json:"failure"`
+}
+
+// repeats counts the latest failures that show nothing new.
+func (s *state) repeats() int {
+	n := 0
+	for i, f := range slices.Backward(s.Failures) {
+		if !slices.ContainsFunc(s.Failures[:i], func(earlier failure) bool { return earlier.Tree == f.Tree }) {
+			break
+		}
+		n++
+	}
+	return n
+}
+
+// loadState returns nil where there is none.
+func (h *Hook) loadState() (*state, error) {
+	saved, err := os.ReadFile(h.path(StateFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var s state
+	if err = json.Unmarshal(saved, &s); err == nil && (s.Base == "" || s.Spec.check() != nil) {
+		err = errors.New("it names no loop")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged (%w); begin again with `doubt hook start`", StateFile, err)
+	}
+	return &s, nil
+}
+
+func (h *Hook) save(s *state) error {
+	content, err := encode(*s)
+	if err != nil {
+		return err
+	}
+	return replaceFile(h.path(StateFile), content)
+}

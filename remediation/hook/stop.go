@@ -1,0 +1,120 @@
+package hook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+// Stop decides whether the agent may stop. Its own errors never block the agent.
+func (h *Hook) Stop(ctx context.Context) Answer {
+	answer, err := h.stop(ctx)
+	if err != nil {
+		return Trouble(err)
+	}
+	return answer
+}
+
+func (h *Hook) stop(ctx context.Context) (Answer, error) {
+	if err := h.refuseShipped(ctx); err != nil {
+		return Answer{}, err
+	}
+	s, stateErr := h.loadState()
+	running := s != nil && s.Outcome == ""
+	spec, err := h.loadSpec()
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && s == nil:
+		return Answer{}, nil // a state file that is not ours is another tool's
+	case errors.Is(err, fs.ErrNotExist):
+		var answer Answer
+		if running {
+			answer.Message = "Doubt: " + LoopFile + " is gone, so the loop has ended. Its checks had not passed."
+		}
+		return answer, os.Remove(h.path(StateFile))
+	case err != nil && !running:
+		return Answer{}, err
+	case err == nil && !spec.Trusted:
+		return Answer{}, errors.New(LoopFile + ` does not have "trusted": true, so nothing in it is run`)
+	case stateErr != nil:
+		return Answer{}, stateErr
+	case s == nil || !running && spec != s.Spec:
+		if s, err = h.begin(ctx, spec); err != nil {
+			return Answer{}, err
+		}
+	case !running && s.Outcome != record.Converged:
+		return Answer{}, nil // it has let go, and said so
+	}
+	answer, err := h.iterate(ctx, s)
+	if spec != s.Spec {
+		answer.Message += "\n" + LoopFile + " was edited, but a loop keeps the settings that it began with. `doubt hook start` begins a new one."
+	}
+	return answer, err
+}
+
+// begin starts the loop of a file that was written by hand. The agent has been at work by now, so all that is uncommitted counts as its change.
+func (h *Hook) begin(ctx context.Context, spec Spec) (*state, error) {
+	head, err := h.head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &state{Spec: spec, Base: head}
+	return s, errors.Join(h.exclude(ctx), h.save(s))
+}
+
+// iterate checks the work, and records the result before it answers: a block that is not counted could go on for ever.
+func (h *Hook) iterate(ctx context.Context, s *state) (Answer, error) {
+	baseTree, err := h.Checkout.TreeOf(ctx, s.Base)
+	if err != nil {
+		return Answer{}, fmt.Errorf("the commit that the loop began on is gone; begin again with `doubt hook start`: %w", err)
+	}
+	work, tree, err := h.snapshot(ctx)
+	if err != nil || s.Outcome == record.Converged && tree == baseTree {
+		return Answer{}, err
+	}
+	v, err := h.judge(ctx, s, work)
+	if err != nil {
+		return Answer{}, err
+	}
+	if len(v.objections) > 0 {
+		s.Outcome, s.Failures = "", append(s.Failures, failure{tree, v.summary()})
+		answer := s.answerFailure(v)
+		return answer, h.save(s)
+	}
+	// The oracle may have left files, which are no reason to run it again.
+	if s.Base, _, err = h.snapshot(ctx); err != nil {
+		return Answer{}, err
+	}
+	s.Outcome, s.Failures = record.Converged, nil
+	passed := "Doubt: " + text.Code(s.Spec.Oracle) + " passes, and the guard has no objection."
+	return Answer{Message: strings.Join(append([]string{passed}, v.remarks...), "\n")}, h.save(s)
+}
+
+// answerFailure sends the agent back, or ends the loop.
+func (s *state) answerFailure(v verdict) Answer {
+	n, limit := len(s.Failures), s.Spec.MaxIterations
+	letGo := func(outcome record.Outcome, why string) Answer {
+		s.Outcome = outcome
+		return Answer{Message: fmt.Sprintf("Doubt lets the agent stop, but the work is not done: %s. `doubt hook start` begins a new loop.\n\n%s", why, v.details())}
+	}
+	advice := "Fix the cause, and don't weaken the checks. If it can't be done, say why and change nothing more."
+	switch repeats := s.repeats(); {
+	case n > limit:
+		return letGo(record.Capped, fmt.Sprintf("the loop has reached its cap (max_iterations is %d)", limit))
+	case repeats > repeatsBeforeReplan:
+		return letGo(record.Stalled, fmt.Sprintf("the loop has stalled, with nothing new in the files at the last %d stops", repeats))
+	case repeats == repeatsBeforeReplan:
+		advice = "The files are as they were at an earlier stop, and this is the last try unless that changes. " +
+			"Start from scratch: is the check wrong, the task ambiguous, or the approach broken?"
+	}
+	return Answer{
+		Decision: "block",
+		Reason:   fmt.Sprintf("The work is not done (iteration %d of at most %d). %s\n\n%s", n, limit, advice, v.details()),
+		Message:  fmt.Sprintf("Doubt sends the agent back (%d of %d): %s.", n, limit, v.summary()),
+	}
+}
