@@ -14,6 +14,10 @@ import (
 // cancelled, and is not stored, or that the store failed.
 func (p *Pipeline) Audit(ctx context.Context, job Job) (record.Run, error) {
 	blank := stamp(record.Run{}, record.KindAudit, job)
+	defer p.announce(ctx, &job, blank)()
+	if err := p.traceFixes(ctx, job); err != nil {
+		job.Progress.Say("could not tell whether earlier fixes were applied: " + err.Error())
+	}
 	run, err := p.audit(ctx, job, blank.ID)
 	if err != nil {
 		run.Status, run.Reason, run.GuessFailed = record.Errored, err.Error(), false
@@ -34,7 +38,9 @@ func (p *Pipeline) audit(ctx context.Context, job Job, id string) (record.Run, e
 		return record.Run{}, err
 	}
 	defer b.close()
-	run := b.Audit(ctx, checks.Request{Previous: usablePrevious(ctx, job), Dismissed: job.Dismissed, Requested: job.Requested, Full: job.Full})
+	run := b.Audit(ctx, checks.Request{
+		Previous: usablePrevious(ctx, job), Dismissed: job.Dismissed, Requested: job.Requested, Full: job.Full, Lessons: p.auditorLessons(ctx, job, b),
+	})
 	run.Tree, run.Usage = string(b.HeadTree()), b.Meter.Usage()
 	p.recent.put(id, b.Results)
 	if run.Status == record.Skipped && len(run.Unchecked) == 0 {

@@ -11,6 +11,7 @@ import (
 	"doubt/checks"
 	"doubt/internal/record"
 	"doubt/remediation"
+	"doubt/remediation/learn"
 )
 
 // Fixable returns the findings that a loop would take on. An automatic one
@@ -63,7 +64,10 @@ func (p *Pipeline) Fix(ctx context.Context, job Job, audit record.Run, req FixRe
 	}
 	return p.loop(ctx, job, stamp(audit, record.KindFix, job), req,
 		func(options *checks.Options) { options.Results = p.recent.take(audit.ID) },
-		func(options remediation.Options) record.Loop { return remediation.Fix(ctx, options, audit, targets) })
+		func(options remediation.Options) record.Loop {
+			options.Lessons = p.builderLessons(ctx, job, learn.Task{Findings: targets})
+			return remediation.Fix(ctx, options, audit, targets)
+		})
 }
 
 // Replay puts a fix's commits on the job's head, which has moved, and verifies
@@ -78,6 +82,14 @@ func (p *Pipeline) Replay(ctx context.Context, job Job, fix record.Run) (record.
 
 // loop runs any loop as the given run, which is stored after each iteration and at the end.
 func (p *Pipeline) loop(ctx context.Context, job Job, run record.Run, req FixRequest, adjust func(*checks.Options), work func(remediation.Options) record.Loop) (record.Run, error) {
+	var resume *record.Loop
+	if earlier := req.Resume; earlier != nil && earlier.Head == run.Head && earlier.Loop != nil {
+		run.ID, run.Started, resume = earlier.ID, earlier.Started, earlier.Loop
+	}
+	defer p.announce(ctx, &job, run)()
+	if resume == nil {
+		p.begin(ctx, run)
+	}
 	b, err := p.open(ctx, job, adjust)
 	if err != nil {
 		return p.finish(ctx, ended(run, record.Loop{Outcome: record.LoopFailed, Reason: err.Error()}))
@@ -85,9 +97,7 @@ func (p *Pipeline) loop(ctx context.Context, job Job, run record.Run, req FixReq
 	defer b.close()
 	run.Tree = string(b.HeadTree())
 	options := p.loopOptions(b, req)
-	if earlier := req.Resume; earlier != nil && earlier.Head == run.Head && earlier.Loop != nil {
-		run.ID, run.Started, options.Resume = earlier.ID, earlier.Started, earlier.Loop
-	}
+	options.Resume = resume
 	options.OnIteration = func(sofar record.Loop) {
 		run.Loop, run.Usage = &sofar, b.Meter.Usage()
 		_ = p.Store.SaveRun(ctx, run) // a store that stays down fails the last save, which is reported

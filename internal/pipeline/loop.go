@@ -6,6 +6,7 @@ import (
 	"doubt/checks"
 	"doubt/internal/record"
 	"doubt/remediation"
+	"doubt/remediation/learn"
 )
 
 // Mode asks for a validation loop.
@@ -18,8 +19,11 @@ func (p *Pipeline) Loop(ctx context.Context, job Job, mode Mode, req FixRequest)
 	if err := remediation.CheckMode(mode.Name, job.Config); err != nil {
 		return record.Run{}, err
 	}
-	run := stamp(record.Run{}, record.KindLoop, job)
+	run := stamp(record.Run{Loop: &record.Loop{Mode: mode.Name, Goal: mode.Goal}}, record.KindLoop, job)
 	return p.loop(ctx, job, run, req,
 		func(options *checks.Options) { options.Everything = true },
-		func(options remediation.Options) record.Loop { return remediation.Validate(ctx, options, mode) })
+		func(options remediation.Options) record.Loop {
+			options.Lessons = p.builderLessons(ctx, job, learn.Task{Mode: mode.Name})
+			return remediation.Validate(ctx, options, mode)
+		})
 }

@@ -69,6 +69,7 @@ func NewRunID() string { return "r" + strings.ToLower(rand.Text()[:11]) }
 // stamp gives a run the identity of a new one on the job.
 func stamp(run record.Run, kind record.Kind, job Job) record.Run {
 	run.Version, run.Kind, run.Origin, run.Base, run.Head = record.Version, kind, job.Origin, string(job.Base), string(job.Head)
+	run.Insider, run.Expired = job.Trust == Insider, false
 	run.ID, run.Started, run.Finished, run.Usage = NewRunID(), time.Now().UTC(), time.Time{}, nil
 	return run
 }

@@ -1,0 +1,192 @@
+// Package history works out, from one repository's stored runs, what became of
+// each finding, how well Doubt is doing, and whether it shows signs of failing.
+package history
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"doubt/internal/record"
+	"doubt/internal/store"
+)
+
+// Window is how many of a repository's newest runs count.
+const Window = 500
+
+// History is the recent past of one repository, or of one change in it.
+type History struct {
+	// Runs are outlines, oldest first.
+	Runs []record.Run
+	// Cases are in the order in which they were first found.
+	Cases []*Case
+}
+
+// Fate is what became of a finding.
+type Fate string
+
+// The fates.
+const (
+	Open      Fate = "open"
+	Fixed     Fate = "fixed"   // a later audit showed it gone, and not by Doubt's commits
+	Applied   Fate = "applied" // Doubt's fix reached the author's branch
+	Dismissed Fate = "dismissed"
+	Refuted   Fate = "refuted"
+)
+
+// Case is one finding on one change, through every run that met it.
+type Case struct {
+	// Finding is as it was last reported.
+	record.Finding
+	Change string
+	// Base is the merge base on which it was first found, and Run the last run that had it.
+	Base, Run string
+	Fate      Fate
+	// Insider is set if every run that met it was on a writer's change.
+	Insider bool
+	// Dismissal is set where a writer dismissed it.
+	Dismissal *store.Decision
+	// Attempts are the iterations that were spent on it.
+	Attempts []record.Iteration
+	// Remedy is the last fix for it that was proved and needed no person.
+	Remedy *Remedy
+}
+
+// Remedy is a proved fix.
+type Remedy struct {
+	// Subject is that of its commit, and Files are what it changed. A finding
+	// that another's fix cleared has neither.
+	Subject string
+	Files   []string
+}
+
+// Load reads a repository's newest runs.
+func Load(ctx context.Context, s *store.Store, repository string) (History, error) {
+	runs, err := s.Outlines(ctx, repository, 0, Window)
+	if err != nil {
+		return History{}, err
+	}
+	// A merge queue entry repeats the findings of its pull request.
+	return complete(ctx, s, repository, slices.DeleteFunc(runs, func(run record.Run) bool { return Queued(run.Origin) }))
+}
+
+// LoadChange reads the newest runs on one change.
+func LoadChange(ctx context.Context, s *store.Store, origin record.Origin) (History, error) {
+	runs, err := s.ChangeOutlines(ctx, origin, Window)
+	if err != nil {
+		return History{}, err
+	}
+	return complete(ctx, s, origin.Repository, runs)
+}
+
+var queueEntry = regexp.MustCompile(`^queue-[0-9a-f]{40,64}$`)
+
+// Queued reports whether a change is a merge queue's entry.
+func Queued(origin record.Origin) bool { return queueEntry.MatchString(origin.Change) }
+
+func complete(ctx context.Context, s *store.Store, repository string, newestFirst []record.Run) (History, error) {
+	decisions, err := s.Decisions(ctx, repository)
+	if err != nil {
+		return History{}, err
+	}
+	slices.Reverse(newestFirst)
+	l := ledger{byKey: map[caseKey]*Case{}}
+	for _, run := range newestFirst {
+		l.add(run)
+	}
+	for _, d := range decisions {
+		l.decide(d)
+	}
+	return History{Runs: newestFirst, Cases: l.cases}, nil
+}
+
+// CasesOn indexes one change's cases by their findings' ids.
+func (h History) CasesOn(change string) map[string]*Case {
+	index := map[string]*Case{}
+	for _, c := range h.Cases {
+		if c.Change == change {
+			index[c.ID] = c
+		}
+	}
+	return index
+}
+
+// Upheld reports whether the case was put before the author, and nothing showed it to be wrong.
+func (c *Case) Upheld() bool { return c.Fate != Dismissed && c.Fate != Refuted && !c.BelowQuorum }
+
+type caseKey struct{ change, finding string }
+
+type ledger struct {
+	cases []*Case
+	byKey map[caseKey]*Case
+}
+
+func (l *ledger) add(run record.Run) {
+	change := run.Origin.Change
+	for _, f := range run.Findings {
+		c := l.byKey[caseKey{change, f.ID}]
+		if c == nil {
+			c = &Case{Change: change, Base: run.Base, Insider: true}
+			l.byKey[caseKey{change, f.ID}], l.cases = c, append(l.cases, c)
+		} else if run.Kind != record.KindAudit {
+			c.Insider = c.Insider && run.Insider
+			continue // a loop repeats its audit's findings, and that may not be the last audit
+		}
+		c.Finding, c.Run, c.Fate, c.Insider = f, run.ID, FateIn(f), c.Insider && run.Insider
+	}
+	if run.Loop == nil {
+		return
+	}
+	for _, it := range run.Loop.Iterations {
+		if c := l.byKey[caseKey{change, it.Key}]; c != nil {
+			c.Attempts = append(c.Attempts, it)
+		}
+	}
+	for _, fix := range run.Loop.Fixes {
+		if c := l.byKey[caseKey{change, fix.Finding}]; c != nil && fix.Proved && !run.Loop.Draft {
+			c.Remedy = remedyOf(*run.Loop, fix.Finding)
+		}
+	}
+}
+
+// FateIn is a finding's fate as far as its own run knows.
+func FateIn(f record.Finding) Fate {
+	switch {
+	case f.State == record.Dismissed:
+		return Dismissed
+	case f.Evidence == record.Refuted:
+		return Refuted
+	case f.State == record.Fixed:
+		return Fixed
+	}
+	return Open
+}
+
+func remedyOf(loop record.Loop, finding string) *Remedy {
+	var remedy Remedy
+	for _, commit := range loop.Commits {
+		if commit.Target == finding {
+			remedy.Subject, _, _ = strings.Cut(commit.Message, "\n")
+		}
+	}
+	for _, it := range loop.Iterations {
+		if it.Key == finding && it.Verdict == record.Kept {
+			remedy.Files = append(remedy.Files, it.Files...)
+		}
+	}
+	slices.Sort(remedy.Files)
+	remedy.Files = slices.Compact(remedy.Files)
+	return &remedy
+}
+
+// decide lets a person's act override what the runs show. The later act counts.
+func (l *ledger) decide(d store.Decision) {
+	switch c := l.byKey[caseKey{d.Origin.Change, d.Finding}]; {
+	case c == nil:
+	case d.Act == store.Dismissed:
+		c.Fate, c.Dismissal = Dismissed, &d
+	case d.Act == store.Applied:
+		c.Fate, c.Dismissal = Applied, nil
+	}
+}
