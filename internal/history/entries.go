@@ -66,6 +66,14 @@ func EntryOf(run record.Run, activity *store.Activity) Entry {
 	return e
 }
 
+// EntryAmong is EntryOf for a run whose activity, if it has one, is among those given.
+func EntryAmong(run record.Run, activities []store.Activity) Entry {
+	if i := slices.IndexFunc(activities, func(a store.Activity) bool { return a.Run == run.ID }); i >= 0 {
+		return EntryOf(run, &activities[i])
+	}
+	return EntryOf(run, nil)
+}
+
 // Entries lists at most limit stored runs, newest first, after leaving out the
 // newest skip. With no skip, the audits that are under way come before them.
 func Entries(ctx context.Context, s *store.Store, repository string, skip, limit int) ([]Entry, error) {
@@ -85,11 +93,7 @@ func Entries(ctx context.Context, s *store.Store, repository string, skip, limit
 		}
 	}
 	for _, run := range runs {
-		var activity *store.Activity
-		if i := slices.IndexFunc(activities, func(a store.Activity) bool { return a.Run == run.ID }); i >= 0 {
-			activity = &activities[i]
-		}
-		entries = append(entries, EntryOf(run, activity))
+		entries = append(entries, EntryAmong(run, activities))
 	}
 	return entries, nil
 }

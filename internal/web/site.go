@@ -1,0 +1,142 @@
+// Package web shows stored runs as pages. They are rendered on the server,
+// load nothing from elsewhere, and treat every string in a run as hostile.
+package web
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/rs/zerolog"
+
+	"doubt/internal/store"
+)
+
+// Visitor is whoever asked for a page.
+type Visitor interface {
+	// Login is empty where nobody signs in.
+	Login() string
+	CanRead(ctx context.Context, repository store.Repository) (bool, error)
+	// Listed returns those of the repositories that belong on the visitor's front page.
+	Listed(ctx context.Context, repositories []store.Repository) ([]store.Repository, error)
+}
+
+// ErrSignedOut is returned by a Visitor who must sign in again.
+var ErrSignedOut = errors.New("the sign-in has ended")
+
+// Where a site's owner must serve signing in and out, if it has visitors.
+const (
+	// SignInPath takes the path to come back to as the parameter "next".
+	SignInPath  = "/auth/sign-in"
+	SignOutPath = "/auth/sign-out"
+)
+
+// Site is the pages of one store.
+type Site struct {
+	Store *store.Store
+	// Root is the path that a browser sees before the site's own, with no final slash.
+	Root string
+	// Identify returns nil for someone who has not signed in.
+	Identify func(*http.Request) Visitor
+	// GitHub is the address under which repositories are found by name. It may be empty.
+	GitHub string
+}
+
+// Owner is a Visitor who may read everything.
+type Owner struct{}
+
+// Login implements Visitor.
+func (Owner) Login() string { return "" }
+
+// CanRead implements Visitor.
+func (Owner) CanRead(context.Context, store.Repository) (bool, error) { return true, nil }
+
+// Listed implements Visitor.
+func (Owner) Listed(_ context.Context, all []store.Repository) ([]store.Repository, error) {
+	return all, nil
+}
+
+// RunPath is the page of a run.
+func RunPath(id string) string { return "/runs/" + url.PathEscape(id) }
+
+// RepositoryPath is the page of the repository with the key.
+func RepositoryPath(key string) string { return "/repositories/" + url.PathEscape(key) }
+
+// CommitPath is the page that follows the newest run on a commit, from before there is one.
+func CommitPath(key, commit string) string { return RepositoryPath(key) + "/commits/" + commit }
+
+// Handler serves the pages, at paths without Root.
+func (s Site) Handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /{$}", s.guarded(visit.front))
+	mux.Handle("GET /repositories/{repository}", s.guarded(visit.repository))
+	mux.Handle("GET /repositories/{repository}/runs", s.guarded(visit.runs))
+	mux.Handle("GET /repositories/{repository}/commits/{commit}", s.guarded(visit.commit))
+	mux.Handle("GET /runs/{run}", s.guarded(visit.run))
+	mux.HandleFunc("GET /assets/{name}", serveAsset)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		s.Problem(w, r, http.StatusNotFound, "No such page", "Check the address.")
+	})
+	return mux
+}
+
+// visit is one request by a known visitor.
+type visit struct {
+	Site
+	Visitor
+	request *http.Request
+}
+
+// guarded is the only way to a page with anything from the store on it.
+func (s Site) guarded(build func(visit, context.Context) (page, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		p, err := page{}, ErrSignedOut
+		visitor := s.Identify(r)
+		if visitor != nil {
+			p, err = build(visit{s, visitor, r}, r.Context())
+		}
+		switch {
+		case errors.Is(err, ErrSignedOut):
+			visitor, p = nil, page{status: http.StatusUnauthorized, template: "sign-in", Title: "Sign in", Body: r.URL.RequestURI()}
+		case errors.Is(err, store.ErrNotFound):
+			// The same for what is hidden and what is absent, as on GitHub.
+			advice := "Nothing is on record at this address."
+			if visitor.Login() != "" {
+				advice = "Nothing is on record at this address, or it belongs to a repository that " + visitor.Login() + " can't read."
+			}
+			p = problem(http.StatusNotFound, "Not found", advice)
+		case err != nil && r.Context().Err() != nil:
+			return
+		case err != nil:
+			zerolog.Ctx(r.Context()).Error().Err(err).Msg("could not make a page")
+			p = problem(http.StatusServiceUnavailable, "This page could not be made", "The database or GitHub did not answer. Try again; the server's log has the cause.")
+		}
+		if visitor != nil {
+			p.Login = visitor.Login()
+		}
+		s.write(w, r, p)
+	})
+}
+
+// Problem answers with a page that says what went wrong, and what to do.
+func (s Site) Problem(w http.ResponseWriter, r *http.Request, status int, title, advice string) {
+	s.write(w, r, problem(status, title, advice))
+}
+
+func problem(status int, title, advice string) page {
+	return page{status: status, template: "problem", Title: title, Body: advice}
+}
+
+// open returns a repository that the visitor may read, or else store.ErrNotFound.
+func (v visit) open(ctx context.Context, key string) (repository, error) {
+	stored, err := v.Store.Repository(ctx, key)
+	if err != nil {
+		return repository{}, err
+	}
+	if allowed, err := v.CanRead(ctx, stored); !allowed || err != nil {
+		return repository{}, cmp.Or(err, store.ErrNotFound)
+	}
+	return v.linked(stored), nil
+}

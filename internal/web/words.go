@@ -1,0 +1,86 @@
+package web
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return number(int64(n)) + " " + noun + "s"
+}
+
+func number(n int64) string { return message.NewPrinter(language.English).Sprint(n) }
+
+// compact rounds a number for an axis or a tile.
+func compact(n int64) string {
+	switch {
+	case n >= 999_500:
+		return score(math.Round(float64(n)/1e5)/10) + "M"
+	case n >= 10_000:
+		return score(math.Round(float64(n)/1e3)) + "k"
+	case n >= 1_000:
+		return score(math.Round(float64(n)/1e2)/10) + "k"
+	}
+	return strconv.FormatInt(n, 10)
+}
+
+func percent(part, whole int) string {
+	if whole == 0 {
+		return "–"
+	}
+	return fmt.Sprintf("%.0f%%", 100*float64(part)/float64(whole))
+}
+
+// score rounds down, so that nearly 100 never shows as 100.
+func score(value float64) string {
+	return strconv.FormatFloat(math.Floor(value*10+1e-9)/10, 'f', -1, 64)
+}
+
+func duration(seconds float64) string {
+	whole := int(math.Round(seconds))
+	switch {
+	case seconds < 10:
+		return fmt.Sprintf("%.1f s", seconds)
+	case whole < 60:
+		return fmt.Sprintf("%d s", whole)
+	case whole < 3600:
+		return fmt.Sprintf("%d min %d s", whole/60, whole%60)
+	}
+	return fmt.Sprintf("%d h %d min", whole/3600, whole/60%60)
+}
+
+func capital(s string) string {
+	first, size := utf8.DecodeRuneInString(s)
+	if size == 0 {
+		return s
+	}
+	return string(unicode.ToUpper(first)) + s[size:]
+}
+
+// tones colour Doubt's own words. The word is always shown too.
+var tones = map[string]string{
+	"good": "passed converged kept validated fixed applied proved",
+	"bad":  "failed error high regressed tampered contradicted",
+	"warn": "medium capped stalled gave-up out-of-scope interrupted draft",
+	"live": "running",
+}
+
+// tone takes any of the record's kinds of word.
+func tone(word any) string {
+	for name, words := range tones {
+		if strings.Contains(" "+words+" ", fmt.Sprintf(" %s ", word)) {
+			return name
+		}
+	}
+	return "quiet"
+}
