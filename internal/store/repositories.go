@@ -58,7 +58,7 @@ func (s *Store) queryRepositories(ctx context.Context, clauses string, args ...a
 }
 
 // repositoryTables are all that have a column "repository", but for the list of repositories itself.
-var repositoryTables = []string{"runs", "activities", "states", "spending", "decisions", "forgotten_lessons"}
+var repositoryTables = []string{"runs", "activities", "states", "spending", "decisions", "forgotten_lessons", "prompts", "evolutions"}
 
 // RemoveRepository deletes all that is stored about a repository. Only its key
 // stays, for 30 days, so that every machine learns from Removed to delete its files.
