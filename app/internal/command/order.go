@@ -11,8 +11,11 @@ import (
 	"doubt/internal/text"
 )
 
-// maxReason bounds what is kept of a dismissal's reason.
-const maxReason = 300
+// These bound what is kept of a dismissal's reason and of a loop's goal.
+const (
+	maxReason = 300
+	maxGoal   = 4000
+)
 
 // Order is a command that has been understood.
 type Order struct {
@@ -24,6 +27,7 @@ type Order struct {
 	Severity       record.Severity // fix
 	AllowTestEdits bool            // fix
 	Reason         string          // dismiss
+	Mode, Goal     string          // loop
 }
 
 type spec struct {
@@ -35,10 +39,11 @@ type spec struct {
 var specs = []spec{
 	{name: "audit", usage: "[full]", does: "audits now, and approves an outsider's commit; `full` reads it all again"},
 	{name: "fix", usage: "[ID... or medium] [allow-test-edits]", does: "runs the loop; a judgment item named here gets a draft"},
+	{name: "loop", usage: "MODE [GOAL]", does: "runs a validation loop: a built-in mode, or one that the config names"},
 	{name: "apply", does: "puts the latest proved fix on this branch"},
 	{name: "explain", usage: "ID", does: "shows a finding's evidence, and how to reproduce it", anyone: true},
 	{name: "dismiss", usage: "ID [reason]", does: "sets a finding aside for good"},
-	{name: "cancel", does: "stops running work"},
+	{name: "cancel", does: "stops running work, and delivers what a loop has kept so far"},
 	{name: "pause", does: "turns automatic runs off"},
 	{name: "resume", does: "turns them on again"},
 	{name: "status", does: "says what Doubt is doing", anyone: true},
@@ -86,6 +91,13 @@ func (c Command) Understand() (Order, error) {
 			return Order{}, misuse("That needs a finding's id, as the report shows it: " + specs[i].String() + ".")
 		}
 		order.IDs, order.Reason = []string{word(args[0])}, text.Line(strings.Join(args[1:], " "), maxReason)
+		return order, nil
+	}
+	if order.Name == "loop" {
+		if len(args) == 0 {
+			return Order{}, misuse("That needs a mode: " + specs[i].String() + ".")
+		}
+		order.Mode, order.Goal = strings.Trim(args[0], "`,:"), text.Line(strings.Join(args[1:], " "), maxGoal)
 		return order, nil
 	}
 	for _, arg := range args {

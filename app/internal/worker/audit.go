@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"doubt/app/internal/hub"
@@ -152,6 +153,9 @@ func (r *runner) publish(ctx context.Context, c *change, run record.Run, ownPull
 		FailOn: r.job.Config.Audit.FailOn, Waiting: r.job.Trust < pipeline.Approved,
 	}
 	run = c.withDecisions(run)
+	if err := c.forgetSpentFix(ctx, run); err != nil {
+		return err
+	}
 	fixable, err := r.Pipeline.Fixable(ctx, r.job, run, pipeline.FixRequest{Requested: true})
 	if err != nil {
 		return err
@@ -174,6 +178,24 @@ func (r *runner) publish(ctx context.Context, c *change, run record.Run, ownPull
 		return err
 	}
 	return c.begin(ctx, *next)
+}
+
+// forgetSpentFix stops offering an earlier head's fix once an audit finds nothing that it clears.
+func (c *change) forgetSpentFix(ctx context.Context, audit record.Run) error {
+	if !c.canApply() || c.Proved.Head == c.Head || audit.Status == record.Errored {
+		return nil
+	}
+	earlier, err := c.Store.Run(ctx, c.Proved.Run)
+	if err != nil {
+		return err
+	}
+	for _, f := range audit.Standing(record.Low) {
+		if slices.ContainsFunc(earlier.Loop.Fixes, func(fix record.Fix) bool { return fix.Finding == f.ID }) {
+			return nil
+		}
+	}
+	c.Proved = nil
+	return nil
 }
 
 // automaticFix returns the loop that follows an audit unasked, if there is to be one.

@@ -149,6 +149,12 @@ func (c *change) observe(ctx context.Context, pull hub.Pull) error {
 	if err := c.retireFollowUp(ctx); err != nil {
 		return err
 	}
+	for _, f := range []*fix{c.Fix, c.Proved} {
+		// A person pushed it, or the job that did was cut off before it could say so.
+		if f != nil && f.Tip == pull.Head {
+			f.Applied = true
+		}
+	}
 	c.Head, c.HeadSeen = pull.Head, pull.Seen
 	return c.save(ctx)
 }

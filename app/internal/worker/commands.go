@@ -34,7 +34,8 @@ func (r *request) audit(ctx context.Context) error {
 
 const alreadyLooping = "A loop is already running. Wait for it, or stop it with `/doubt cancel`."
 
-func (r *request) fix(ctx context.Context) error {
+// loop starts a fix or a validation loop, after an audit if the head has none.
+func (r *request) loop(ctx context.Context, kind step) error {
 	trust, err := r.trust(ctx, r.pull, r.Approved)
 	switch {
 	case err != nil:
@@ -49,8 +50,8 @@ func (r *request) fix(ctx context.Context) error {
 			return err
 		}
 	}
-	w := r.work(stepFix)
-	w.IDs, w.Severity, w.AllowTestEdits = r.IDs, r.Severity, r.AllowTestEdits
+	w := r.work(kind)
+	w.IDs, w.Severity, w.AllowTestEdits, w.Mode, w.Goal = r.IDs, r.Severity, r.AllowTestEdits, r.Mode, r.Goal
 	switch {
 	case r.Work != nil && r.Work.Asked != nil:
 		r.Work.Then = &w
@@ -130,12 +131,16 @@ func (r *request) cancel(ctx context.Context) error {
 	if r.Work == nil {
 		return r.answer(ctx, "Nothing is running.")
 	}
-	why := "Cancelled by " + r.event.Sender.Login
-	if r.looping() {
-		r.Note = "The loop was cancelled by " + r.event.Sender.Login + ", and delivered nothing."
-	}
+	login := r.event.Sender.Login
 	r.remember(r.event.Key)
-	if err := r.stop(ctx, why); err != nil {
+	if r.Work.Partial != "" {
+		r.Work.CancelledBy = login
+		return nil
+	}
+	if r.looping() {
+		r.Note = "The loop was cancelled by " + login + ", with nothing to deliver."
+	}
+	if err := r.stop(ctx, "Cancelled by "+login); err != nil {
 		return err
 	}
 	return r.show(ctx)

@@ -22,7 +22,7 @@ func (c *change) shown(ctx context.Context) (record.Run, *fix, error) {
 		return c.withDecisions(run), nil, err
 	}
 	looped, err := c.Store.Run(ctx, f.Run)
-	if f.Audit == c.Audit.Run {
+	if f.Audit == c.Audit.Run && looped.Kind == record.KindFix {
 		run = looped
 	}
 	run.Loop = looped.Loop
@@ -40,7 +40,7 @@ func (c *change) show(ctx context.Context) error {
 	}
 	d := report.Delivery{Running: c.looping(), Note: c.Note}
 	switch {
-	case c.looping() && c.Work.Step == stepFix:
+	case c.looping() && c.Work.Step != stepApply:
 		run.Loop = nil
 	case f != nil:
 		d.Applied, d.Suggested, d.Patch = f.Applied, f.Suggested, f.Patch

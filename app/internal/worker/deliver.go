@@ -23,11 +23,17 @@ type delivery struct {
 
 func (d *delivery) deliver(ctx context.Context) error {
 	loop := d.run.Loop
-	if d.Fix == nil || d.Fix.Run != d.run.ID {
+	switch {
+	case d.Fix != nil && d.Fix.Run == d.run.ID:
+	case d.Proved != nil && d.Proved.Run == d.run.ID:
+		d.Fix = new(*d.Proved)
+	case d.Work.Step == stepApply:
 		d.Fix = &fix{Run: d.run.ID, Head: d.Work.Head}
-		if d.Work.Step == stepFix {
-			d.Fix.Audit = d.Audit.Run
-		}
+	default:
+		d.Fix = &fix{Run: d.run.ID, Head: d.Work.Head, Audit: d.Audit.Run}
+	}
+	if login := d.Work.CancelledBy; login != "" {
+		d.Note = "It was cancelled by " + login + "."
 	}
 	var err error
 	if len(loop.Commits) > 0 {
@@ -54,15 +60,21 @@ func (d *delivery) deliver(ctx context.Context) error {
 // send delivers in the configured way, and falls back to suggestions where that is refused.
 func (d *delivery) send(ctx context.Context) (err error) {
 	loop, mode := d.run.Loop, d.runner.job.Config.Fix.Deliver
+	direct := mode == config.DeliverCommit && proved(loop) && loop.Outcome == record.Converged && d.Work.CancelledBy == ""
 	switch {
 	case d.runner.pull.Fork:
 		// On a branch of this repository, the fork's commits would run in its workflows, with secrets.
 		d.Fix.Refused = "Doubt does not push to a fork, or copy a fork's commits."
-	case d.Work.Step == stepApply, mode == config.DeliverCommit && proved(loop) && loop.Outcome == record.Converged:
+	case d.Work.Step == stepApply, direct:
 		err = d.commit(ctx)
 	case mode != config.DeliverSuggest:
 		err = d.openFollowUp(ctx)
 	}
+	return d.fallBack(ctx, err)
+}
+
+// fallBack posts suggestions, unless the commits have reached GitHub in another way. Err is how that ended.
+func (d *delivery) fallBack(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(err, errMoved):
 		d.Note = "The branch has moved since the fix was verified. /doubt apply replays it on the new head."
@@ -72,7 +84,7 @@ func (d *delivery) send(ctx context.Context) (err error) {
 	case err != nil:
 		return err
 	}
-	if d.Fix.Applied || d.Fix.Refused == "" && mode != config.DeliverSuggest {
+	if d.Fix.Applied || d.Fix.Refused == "" && d.runner.job.Config.Fix.Deliver != config.DeliverSuggest {
 		return nil
 	}
 	if d.FollowUp != nil && d.FollowUp.URL != "" && d.FollowUp.Run == d.run.ID {

@@ -115,6 +115,7 @@ func (r *runner) ownCommit(ctx context.Context) (*hub.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	run.Loop.Branch = parent.FollowUp.Branch
 	_, summary := report.FollowUp(run)
 	if proved(run.Loop) && run.Loop.Outcome == record.Converged {
 		return new(notice(hub.Success, "Doubt's own fix, verified on this tree", summary)), nil

@@ -12,12 +12,13 @@ import (
 	"doubt/internal/record"
 	"doubt/internal/report"
 	"doubt/internal/text"
+	"doubt/remediation"
 )
 
 // progressEvery spares GitHub's limit on writes when iterations are quick.
 const progressEvery = 15 * time.Second
 
-// loop does a fix or an apply. Both end in commits to deliver.
+// loop does a fix, a validation loop or an apply. Each ends in commits to deliver.
 func (r *runner) loop(ctx context.Context) error {
 	if err := r.prepare(ctx); err != nil {
 		return err
@@ -29,6 +30,11 @@ func (r *runner) loop(ctx context.Context) error {
 	}
 	if r.job.Trust < pipeline.Approved {
 		return r.refuse(ctx, "This commit is from an outsider's fork, and has not been approved.")
+	}
+	if r.work.Step == stepLoop {
+		if err := remediation.CheckMode(r.work.Mode, r.job.Config); err != nil {
+			return r.refuse(ctx, "The loop did not start: "+err.Error())
+		}
 	}
 	run, err := r.loopRun(ctx)
 	switch {
@@ -53,7 +59,7 @@ func proved(loop *record.Loop) bool {
 			return false
 		}
 	}
-	return !loop.Draft && len(loop.Commits) > 0 && len(loop.Fixes) > 0
+	return !loop.Draft && len(loop.Commits) > 0 && (len(loop.Fixes) > 0 || loop.Mode != "")
 }
 
 func tipOf(loop *record.Loop) git.Hash { return git.Hash(loop.Commits[len(loop.Commits)-1].ID) }
@@ -72,7 +78,7 @@ func (r *runner) loopRun(ctx context.Context) (record.Run, error) {
 		}
 		run, err = r.Pipeline.Replay(ctx, r.job, run)
 	} else {
-		run, err = r.fix(ctx)
+		run, err = r.build(ctx)
 	}
 	if err == nil {
 		err = r.account(ctx, run, started)
@@ -86,22 +92,35 @@ func (r *runner) loopRun(ctx context.Context) (record.Run, error) {
 	return run, r.keep(ctx, run)
 }
 
-func (r *runner) fix(ctx context.Context) (record.Run, error) {
-	audit, err := r.Store.Run(ctx, r.state.Audit.Run)
-	if err != nil {
-		return audit, err
-	}
+// build runs the loop, from where an earlier try of the job left it.
+func (r *runner) build(ctx context.Context) (record.Run, error) {
 	req := pipeline.FixRequest{
 		Requested: r.work.Asked != nil, IDs: r.work.IDs, Severity: r.work.Severity, AllowTestEdits: r.work.AllowTestEdits,
 		OnIteration: r.progress(ctx),
 	}
 	if r.work.Partial != "" {
-		// Without its commits, the loop starts again.
-		if partial, err := r.restore(ctx, r.work.Partial); err == nil {
+		partial, err := r.restore(ctx, r.work.Partial)
+		switch {
+		case r.work.CancelledBy == "" && err != nil: // without its commits, the loop starts again
+		case r.work.CancelledBy == "":
 			req.Resume = &partial
+		case err != nil:
+			return partial, err
+		default:
+			loop := partial.Loop
+			loop.Outcome, loop.Reason = record.Cancelled, ""
+			loop.Draft, loop.DraftReasons = true, append(loop.DraftReasons, "the loop was cancelled before its final run")
+			return partial, r.Store.SaveRun(ctx, partial)
 		}
 	}
-	return r.Pipeline.Fix(ctx, r.job, r.state.withDecisions(audit), req)
+	if r.work.Step == stepLoop {
+		return r.Pipeline.Loop(r.halted, r.job, pipeline.Mode{Name: r.work.Mode, Goal: r.work.Goal}, req)
+	}
+	audit, err := r.Store.Run(ctx, r.state.Audit.Run)
+	if err != nil {
+		return audit, err
+	}
+	return r.Pipeline.Fix(r.halted, r.job, r.state.withDecisions(audit), req)
 }
 
 func (r *runner) saveCommits(ctx context.Context, run record.Run) error {
@@ -130,7 +149,7 @@ func (r *runner) restore(ctx context.Context, id string) (record.Run, error) {
 
 // progress records each iteration, and now and then shows those so far in the comment.
 func (r *runner) progress(ctx context.Context) func(record.Run) {
-	shown := time.Now()
+	var shown time.Time
 	return func(run record.Run) {
 		err := r.whileWanted(ctx, func(ctx context.Context, c *change) error {
 			c.Work.Partial = run.ID
@@ -150,7 +169,7 @@ func (r *runner) refuse(ctx context.Context, why string) error {
 	return r.whileWanted(ctx, func(ctx context.Context, c *change) error { return c.endLoop(ctx, why) })
 }
 
-// endLoop ends a fix or an apply that delivered nothing. It tells whoever asked why, or else says so in the comment.
+// endLoop ends a loop or an apply that delivered nothing. It tells whoever asked why, or else says so in the comment.
 func (c *change) endLoop(ctx context.Context, why string) error {
 	if asked := c.Work.Asked; asked == nil {
 		c.Note = why

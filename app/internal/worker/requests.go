@@ -181,7 +181,9 @@ func (r *request) obey(ctx context.Context) (err error) {
 	case "audit":
 		return r.audit(ctx)
 	case "fix":
-		return r.fix(ctx)
+		return r.loop(ctx, stepFix)
+	case "loop":
+		return r.loop(ctx, stepLoop)
 	case "apply":
 		return r.apply(ctx)
 	case "dismiss":

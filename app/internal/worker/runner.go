@@ -40,6 +40,8 @@ type runner struct {
 	pull   hub.Pull
 	mirror *mirror.Mirror
 	job    pipeline.Job
+	// halted ends when a person cancels a loop that has something to deliver.
+	halted context.Context
 }
 
 // Work does the work that a task names, if it is still wanted.
@@ -99,7 +101,10 @@ func (r *runner) run(ctx context.Context) error {
 
 	watched, stop := context.WithCancelCause(held)
 	defer stop(nil)
-	go r.watch(watched, stop)
+	halted, halt := context.WithCancel(watched)
+	defer halt()
+	r.halted = halted
+	go r.watch(watched, stop, halt)
 	defer func() {
 		if r.mirror != nil {
 			r.mirror.Close()
@@ -116,7 +121,7 @@ func (r *runner) run(ctx context.Context) error {
 	return err
 }
 
-func (r *runner) watch(ctx context.Context, stop context.CancelCauseFunc) {
+func (r *runner) watch(ctx context.Context, stop context.CancelCauseFunc, halt context.CancelFunc) {
 	tick := time.NewTicker(watchEvery)
 	defer tick.Stop()
 	for {
@@ -125,8 +130,12 @@ func (r *runner) watch(ctx context.Context, stop context.CancelCauseFunc) {
 			return
 		case <-tick.C:
 		}
-		if now, err := r.peek(context.WithoutCancel(ctx), r.origin()); err == nil && !now.wants(r.work.Key) {
+		switch now, err := r.peek(context.WithoutCancel(ctx), r.origin()); {
+		case err != nil: // the lease is lost if this goes on
+		case !now.wants(r.work.Key):
 			stop(errUnwanted)
+		case now.Work.CancelledBy != "":
+			halt()
 		}
 	}
 }

@@ -66,6 +66,7 @@ type step string
 const (
 	stepAudit step = "audit"
 	stepFix   step = "fix"
+	stepLoop  step = "loop"
 	stepApply step = "apply"
 )
 
@@ -88,6 +89,12 @@ type work struct {
 	Severity       record.Severity `json:"severity,omitempty"`
 	AllowTestEdits bool            `json:"allow_test_edits,omitempty"`
 
+	// For a validation loop.
+	Mode string `json:"mode,omitempty"`
+	Goal string `json:"goal,omitempty"`
+
+	// CancelledBy has asked a loop to stop, and to deliver what it has kept.
+	CancelledBy string `json:"cancelled_by,omitempty"`
 	// Partial is the loop so far, which a job that was cut off goes on from.
 	Partial string `json:"partial,omitempty"`
 	// Run is set once the run is stored, and only posting it is left.

@@ -1,0 +1,35 @@
+package demo
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/rs/zerolog"
+
+	"doubt/config"
+	"doubt/internal/testenv"
+)
+
+func TestTheDemoFindsFixesAndApplies(t *testing.T) {
+	testenv.Need(t, "git", "go")
+	settings, err := config.LoadSettings([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	if err := Run(t.Context(), settings, &out, zerolog.New(zerolog.NewTestWriter(t))); err != nil {
+		t.Fatalf("%v\n%s", err, &out)
+	}
+	rest := out.String()
+	for _, want := range []string{
+		": failure.", "receipt.go:29: high regression", "test-skipped", "The loop converged",
+		"--- FAIL: TestNamesArePrintedAsTheyAre", "pass: example.com/receipt TestNamesArePrintedAsTheyAre",
+		`fmt.Fprintf(w, "%s", item.line())`, ": success.",
+	} {
+		var found bool
+		if _, rest, found = strings.Cut(rest, want); !found {
+			t.Fatalf("%q is missing, or out of order:\n%s", want, &out)
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package app
+
+import (
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"doubt/internal/model"
+	"doubt/internal/model/modeltest"
+	"doubt/internal/standin"
+)
+
+// twoSteps is a pull request whose loop takes two iterations: the analyzer's fix, and then a model's for other.sh.
+func twoSteps(policy string) (base, change standin.Files) {
+	base = with(sample(policy), standin.Files{
+		"other.sh":     "echo yes\n",
+		"tests/run.sh": strings.Replace(tests, `echo "ok 1 - starts"`, `[ "$(sh oth*.sh)" = yes ] || printf 'not '; echo "ok 1 - agrees"`, 1) + `[ "$(sh oth*.sh)" = yes ]` + "\n",
+	})
+	return base, standin.Files{"greet.sh": misspelt, "other.sh": "echo no\n"}
+}
+
+// stuckOnce is a builder whose first call lasts until release is closed, and which then mends other.sh.
+func stuckOnce(reached chan<- struct{}, release <-chan struct{}) modeltest.Turn {
+	var called atomic.Bool
+	return func(req model.Request) (model.Reply, error) {
+		if !called.Swap(true) {
+			close(reached)
+			<-release
+		}
+		return writes(func() (string, string) { return "other.sh", "printf 'yes\\n'\n" })(req)
+	}
+}
+
+func (w *world) proposeFiles(files standin.Files) {
+	w.repo.Push(writer, topic, "Change", files)
+	w.pull = w.repo.OpenPull(standin.NewPull{Author: writer, Title: "Change", Head: topic})
+}
+
+func TestACancelledLoopDeliversWhatItKeptAsADraft(t *testing.T) {
+	base, change := twoSteps("fix: {deliver: commit}\n")
+	reached := make(chan struct{})
+	w, _ := withModel(t, base, stuckOnce(reached, t.Context().Done()))
+	w.proposeFiles(change)
+	w.github.AwaitComment(w.pull, "Iteration 1: kept")
+	<-reached
+	w.say(writer, "/doubt cancel")
+	if fix := w.followUp(); !fix.Draft || w.repo.File(fix.HeadSHA, "greet.sh") != mended {
+		t.Errorf("the follow-up is %+v", fix)
+	}
+	w.has(w.report(), "cancelled after 1 of 10", "cancelled by "+writer)
+}
+
+func TestALoopGoesOnFromItsLastIterationOnAnotherMachine(t *testing.T) {
+	base, change := twoSteps("")
+	reached := make(chan struct{})
+	w, _ := withModel(t, base, stuckOnce(reached, t.Context().Done()))
+	w.proposeFiles(change)
+	w.github.AwaitComment(w.pull, "Iteration 1: kept")
+	<-reached
+	w.stop()
+	options := w.server.options
+	w.dropMirrors(options.Settings.DataDir)
+	w.start(options)
+	w.settle()
+	if w.has(w.report(), "converged after 2 of 10"); !w.passes(w.followUp().HeadSHA) {
+		t.Error("the follow-up does not pass the tests")
+	}
+	if history := w.say(writer, "/doubt history"); strings.Count(history, "fix of") != 1 {
+		t.Errorf("the loop started again:\n%s", history)
+	}
+}
+
+func TestAValidationLoopFromAComment(t *testing.T) {
+	w, _ := withModel(t, sample("loops: {licensed: {run: 'cat NOTI*'}}\n"), writes(func() (string, string) { return "NOTICE", "Free to use.\n" }))
+	w.open(good + "exit 0\n")
+	w.has(w.say(reader, "/doubt loop licensed"), "needs write permission")
+	w.has(w.say(writer, "/doubt loop unheard-of"), "did not start", "unheard-of")
+	w.has(w.say(writer, "/doubt loop custom --oracle true"), "did not start")
+	w.say(writer, "/doubt loop licensed add a notice")
+	w.has(w.repo.File(w.followUp().HeadSHA, "NOTICE"), "Free to use.")
+	w.has(w.report(), "converged")
+}
