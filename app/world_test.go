@@ -32,8 +32,7 @@ const (
 )
 
 // The sample is a shell project, so that a real test run takes milliseconds.
-// Its analyzer finds one misspelling, and its fix command corrects that. No
-// tool names greet.sh, since a builder may not edit what a check's command names.
+// Its analyzer finds one misspelling, and its fix command corrects that.
 const (
 	good     = "#!/bin/sh\n# Greets someone.\necho \"hello $1\"\n"
 	misspelt = "#!/bin/sh\n# Greets someone by name.\necho \"helo $1\"\n"
@@ -152,7 +151,7 @@ func (w *world) must(err error) {
 func (w *world) settle() {
 	w.Helper()
 	deadline := time.Now().Add(3 * time.Minute)
-	for quiet := 0; quiet < 2; time.Sleep(10 * time.Millisecond) {
+	for quiet := 0; quiet < 2; time.Sleep(40 * time.Millisecond) {
 		w.github.Flush()
 		quiet++
 		for _, lane := range []queue.Lane{queue.Commands, queue.Audits, queue.Loops} {

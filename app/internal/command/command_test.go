@@ -52,6 +52,7 @@ func understand(line string) (Order, error) {
 func TestArguments(t *testing.T) {
 	for line, want := range map[string]Order{
 		"/doubt audit FULL":                  {Name: "audit", Full: true},
+		"/doubt loop custom Sort  it":        {Name: "loop", Mode: "custom", Goal: "Sort it"},
 		"/doubt apply, please.":              {Name: "apply"},
 		"/doubt fix medium allow-test-edits": {Name: "fix", Severity: record.Medium, AllowTestEdits: true},
 		"/doubt fix `x0123abc`, X89ABCDE":    {Name: "fix", IDs: []string{"x0123abc", "x89abcde"}},
