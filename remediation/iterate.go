@@ -61,7 +61,7 @@ func (l *loop) builderFor(t target, e *effort) (builder, bool) {
 
 func (l *loop) iterate(ctx context.Context, t target, b builder, e *effort) error {
 	began, n := time.Now(), len(l.iterations)+1
-	l.Lab.Progress.Say(fmt.Sprintf("iteration %d: %s works on %s", n, b.name, text.Line(t.title, 80)))
+	l.Lab.Progress.Say(fmt.Sprintf("iteration %d, by %s: %s", n, b.name, text.Line(t.title, 80)))
 	from, err := l.Lab.WithTests(ctx, l.now.tree, t.proof)
 	if err != nil {
 		return err

@@ -149,7 +149,7 @@ func (p *page) iterations() {
 			}
 			line := fmt.Sprintf("Iteration %d: %s, score %g.", it.N, verdict, it.Score)
 			if it.Target != "" {
-				line += " Target: " + p.name(it.Target) + "."
+				line += " Target: " + p.name(strings.TrimSuffix(it.Target, ".")) + "."
 			}
 			if len(it.Files) > 0 {
 				line += " Changed " + names(p, it.Files, func(file string) string { return file }) + "."
