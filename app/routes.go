@@ -19,6 +19,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("GET /metrics", s.metrics)
 	if s.options.Role != Worker {
 		mux.HandleFunc("POST "+HookPath, s.receive)
+		mux.HandleFunc("/", s.servePage)
 	}
 	if s.setup != nil {
 		mux.Handle("/setup", s.setup)

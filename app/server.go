@@ -70,9 +70,9 @@ type Server struct {
 	// setup is nil if the server started with credentials.
 	setup *setup.Flow
 
-	// hook is set, and connected given the App, once there are credentials.
-	hook      atomic.Pointer[http.Handler]
-	connected chan *hub.App
+	// hook and pages are set, and connected given the App, once there are credentials.
+	hook, pages atomic.Pointer[http.Handler]
+	connected   chan *hub.App
 }
 
 // New opens the store and checks the credentials' form. Serve releases what it holds.
@@ -129,6 +129,7 @@ func (s *Server) connect(credentials config.GitHub) error {
 		Secret: credentials.WebhookSecret, Accounts: s.options.Settings.Accounts, Store: s.queue.Accept, Count: s.metrics.Webhook,
 	}.Handler()
 	if err == nil && s.hook.CompareAndSwap(nil, &hook) {
+		s.openPages(credentials, app)
 		s.connected <- app
 	}
 	return err
@@ -186,9 +187,10 @@ func (s *Server) work(ctx context.Context) error {
 	var upkeep sync.WaitGroup
 	defer upkeep.Wait()
 	defer stop()
-	upkeep.Go(func() { s.keepUp(ctx, app, mirrors) })
-	return s.queue.Work(ctx, &worker.Worker{
+	w := &worker.Worker{
 		App: app, Store: s.store, Queue: s.queue, Pipeline: s.pipeline, Mirrors: mirrors, Metrics: s.metrics,
 		Logger: s.options.Logger, LeaseTerm: s.options.leaseTerm,
-	})
+	}
+	upkeep.Go(func() { s.keepUp(ctx, w) })
+	return s.queue.Work(ctx, w)
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"doubt/app/internal/hub"
-	"doubt/app/internal/mirror"
+	"doubt/app/internal/worker"
 )
 
 const (
@@ -19,15 +19,15 @@ const (
 )
 
 // keepUp asks for missed webhooks and clears old things away, at once and then now and then.
-func (s *Server) keepUp(ctx context.Context, app *hub.App, mirrors mirror.Cache) {
+func (s *Server) keepUp(ctx context.Context, w *worker.Worker) {
 	since := time.Now().Add(-redeliveryWindow)
 	for {
 		began := time.Now()
-		err := s.askAgain(ctx, app, since)
+		err := s.askAgain(ctx, w.App, since)
 		if err == nil {
 			since = began.Add(-upkeepEvery) // deliveries are listed late, and clocks differ
 		}
-		if err = errors.Join(err, s.store.Prune(ctx), mirrors.Sweep(mirrorIdle, maxMirrorBytes)); err != nil && ctx.Err() == nil {
+		if err = errors.Join(err, s.store.Prune(ctx), w.Tidy(ctx), w.Mirrors.Sweep(mirrorIdle, maxMirrorBytes)); err != nil && ctx.Err() == nil {
 			s.options.Logger.Warn().Err(err).Msg("upkeep failed")
 		}
 		select {

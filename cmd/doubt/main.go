@@ -90,6 +90,8 @@ func rootCommand(env *environment) *cobra.Command {
 		fixCommand(env),
 		guardCommand(env),
 		initCommand(env),
+		historyCommand(env),
+		learnCommand(env),
 		loopCommand(env),
 		hookCommand(env),
 		versionCommand(env),

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-github/v62/github"
+	"golang.org/x/oauth2"
 )
 
 const maxAppName = 34
@@ -20,8 +21,11 @@ const maxAppName = 34
 // codes are those that GitHub has handed to browsers. Each works once.
 type codes struct {
 	manifests map[string]*app
-	signIns   map[string]string // To the user's login.
+	signIns   map[string]signIn
 }
+
+// signIn is who signed in, and the PKCE challenge that the App sent, if any.
+type signIn struct{ user, challenge string }
 
 // form is a web page: hidden fields, one field to type in, and a button with the id "confirm".
 type form struct {
@@ -145,7 +149,7 @@ func (g *GitHub) serveAuthorize(w http.ResponseWriter, r *http.Request) {
 		form{Title: "Sign in to " + a.Name, Field: "login"}.show(w)
 	default:
 		code := rand.Text()
-		g.change(func() { g.codes.signIns[code] = user })
+		g.change(func() { g.codes.signIns[code] = signIn{user, r.FormValue("code_challenge")} })
 		sendBack(w, r, to, code)
 	}
 }
@@ -156,14 +160,15 @@ func (g *GitHub) serveUserToken(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		id, secret = r.FormValue("client_id"), r.FormValue("client_secret")
 	}
+	challenge := oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier"))
 	answer := map[string]string{"error": "bad_verification_code"}
 	g.change(func() {
 		if id != g.app.clientID || secret != g.app.clientSecret {
 			answer["error"] = "incorrect_client_credentials"
-		} else if user := g.codes.signIns[r.FormValue("code")]; user != "" {
+		} else if in := g.codes.signIns[r.FormValue("code")]; in.user != "" && (in.challenge == "" || in.challenge == challenge) {
 			delete(g.codes.signIns, r.FormValue("code"))
 			answer = map[string]string{"access_token": "ghu_" + rand.Text(), "token_type": "bearer"}
-			g.tokens[answer["access_token"]] = &token{user: user, expires: time.Now().Add(8 * time.Hour)}
+			g.tokens[answer["access_token"]] = &token{user: in.user, expires: time.Now().Add(8 * time.Hour)}
 		}
 	})
 	if strings.Contains(r.Header.Get("Accept"), "json") {

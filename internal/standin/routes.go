@@ -47,6 +47,9 @@ var restRoutes = []route{
 	{"apps/list-repos-accessible-to-installation", "GET /installation/repositories", needToken, (*call).listInstallationRepos},
 	{"apps/revoke-installation-access-token", "DELETE /installation/token", needToken, (*call).revokeToken},
 	{"users/get-authenticated", "GET /user", needToken, (*call).getUser},
+	{"apps/list-installations-for-authenticated-user", "GET /user/installations", needToken, (*call).listUserInstallations},
+	{"apps/list-installation-repos-for-authenticated-user", "GET /user/installations/{installation_id}/repositories", needToken, (*call).listUserRepos},
+	{"apps/delete-token", "DELETE /applications/{client_id}/token", needNothing, withBody((*call).revokeUserToken)},
 
 	{"repos/get", "GET " + repoRoot, "metadata=read", (*call).getRepo},
 	{"repos/get-collaborator-permission-level", "GET " + repoRoot + "/collaborators/{username}/permission", "metadata=read", (*call).getPermission},

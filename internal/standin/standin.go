@@ -68,7 +68,7 @@ func Start(options Options) (*GitHub, error) {
 		URL: "http://" + listener.Addr().String(), options: options, changed: make(chan struct{}),
 		lastID: 5_000_000_000, // GitHub's ids have outgrown 32 bits.
 		app:    registered, accounts: map[string]*account{}, repos: map[string]*Repo{}, tokens: map[string]*token{},
-		codes: codes{manifests: map[string]*app{}, signIns: map[string]string{}},
+		codes: codes{manifests: map[string]*app{}, signIns: map[string]signIn{}},
 	}
 	g.ctx, g.stop = context.WithCancel(context.Background())
 	g.routes = g.newRoutes()

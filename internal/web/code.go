@@ -3,6 +3,7 @@ package web
 import (
 	"strings"
 
+	"doubt/internal/record"
 	"doubt/internal/text"
 )
 
@@ -52,3 +53,13 @@ func shown(tone, label, command, printed string) output {
 func red(label, command, printed string) output   { return shown("bad", label, command, printed) }
 func green(label, command, printed string) output { return shown("good", label, command, printed) }
 func plain(label, printed string) output          { return shown("quiet", label, "", printed) }
+
+// after returns what the check printed on the loop's result, if the iteration is the one that cleared its target.
+func after(loop *record.Loop, it record.Iteration) string {
+	for _, fix := range loop.Fixes {
+		if fix.Finding == it.Key && it.Output == "" {
+			return fix.After
+		}
+	}
+	return ""
+}

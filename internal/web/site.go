@@ -44,20 +44,6 @@ type Site struct {
 	GitHub string
 }
 
-// Owner is a Visitor who may read everything.
-type Owner struct{}
-
-// Login implements Visitor.
-func (Owner) Login() string { return "" }
-
-// CanRead implements Visitor.
-func (Owner) CanRead(context.Context, store.Repository) (bool, error) { return true, nil }
-
-// Listed implements Visitor.
-func (Owner) Listed(_ context.Context, all []store.Repository) ([]store.Repository, error) {
-	return all, nil
-}
-
 // RunPath is the page of a run.
 func RunPath(id string) string { return "/runs/" + url.PathEscape(id) }
 

@@ -107,6 +107,12 @@ func diskUse(dir string) (bytes int64) {
 	return bytes
 }
 
+// RemoveCache deletes all that sites have kept in the folder that was their Options.Dir.
+func RemoveCache(dir string) error {
+	removeAll(dir)
+	return os.RemoveAll(dir) // it names what is left
+}
+
 // removeAll also removes folders that were made read-only, as Go's module cache is.
 // What it can't remove stays in a job's folder, for a later trim.
 func removeAll(dir string) {

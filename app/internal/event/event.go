@@ -35,6 +35,7 @@ const (
 	SuiteRerun  Kind = "suite-rerun"
 	Queued      Kind = "queued" // an entry joined the merge queue
 	Dequeued    Kind = "dequeued"
+	Removed     Kind = "removed" // the installation lost some or all of its repositories; it names none
 )
 
 // Event is one thing to act on.

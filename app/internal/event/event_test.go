@@ -108,7 +108,7 @@ func TestGitHubsExamplePayloads(t *testing.T) {
 		}
 	}
 	t.Logf("sent %d, stored %v", sent, kinds)
-	for _, kind := range []Kind{PullOpened, PullPushed, PullClosed, Commented, CheckButton, SuiteRerun, Queued} {
+	for _, kind := range []Kind{PullOpened, PullPushed, PullClosed, Commented, CheckButton, SuiteRerun, Queued, Removed} {
 		if kinds[kind] == 0 {
 			t.Errorf("no example was read as %q", kind)
 		}
@@ -120,7 +120,7 @@ func FuzzParse(f *testing.F) {
 	f.Add("merge_group", []byte(strings.Replace(opened, `"opened"`, `"checks_requested","merge_group":{"head_ref":"a/pr-1-f"}`, 1)))
 	f.Fuzz(func(t *testing.T, name string, body []byte) {
 		e, err := Parse(name, "", body)
-		if err != nil && !errors.Is(err, ErrMalformed) || e != nil && (e.Key == "" || e.Repository.ID == 0) {
+		if err != nil && !errors.Is(err, ErrMalformed) || e != nil && (e.Key == "" || e.Repository.ID == 0 && e.Kind != Removed) {
 			t.Errorf("got %+v, %v", e, err)
 		}
 	})

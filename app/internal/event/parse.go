@@ -17,7 +17,7 @@ import (
 var ErrMalformed = errors.New("malformed payload")
 
 // Names are the webhook events that can ask for work.
-var Names = []string{"check_run", "check_suite", "issue_comment", "merge_group", "pull_request", "pull_request_review_comment"}
+var Names = []string{"check_run", "check_suite", "installation", "installation_repositories", "issue_comment", "merge_group", "pull_request", "pull_request_review_comment"}
 
 type account struct {
 	Login string `json:"login"`
@@ -34,8 +34,11 @@ type checkPayload struct {
 type payload struct {
 	Action       string
 	After        string
-	Installation struct{ ID int64 }
-	Repository   struct {
+	Installation struct {
+		ID      int64
+		Account account
+	}
+	Repository struct {
 		ID    int64
 		Name  string
 		Owner account
@@ -82,7 +85,7 @@ func Parse(name, delivery string, body []byte) (*Event, error) {
 		return nil, nil
 	}
 	e.Delivery = delivery
-	e.Repository = Repository{Installation: p.Installation.ID, ID: p.Repository.ID, Owner: p.Repository.Owner.Login, Name: p.Repository.Name}
+	e.Repository = Repository{Installation: p.Installation.ID, ID: p.Repository.ID, Owner: cmp.Or(p.Repository.Owner.Login, p.Installation.Account.Login), Name: p.Repository.Name}
 	if e.Sender.Login == "" {
 		e.Sender = p.Sender.user()
 	}
@@ -120,6 +123,8 @@ func (p *payload) event(name string) *Event {
 		return &Event{Kind: CheckButton, Check: &Check{App: run.App.ID, Head: run.HeadSHA, ExternalID: run.ExternalID, Button: p.RequestedAction.Identifier}}
 	case "check_suite.rerequested":
 		return &Event{Kind: SuiteRerun, Check: &Check{App: p.CheckSuite.App.ID, Head: p.CheckSuite.HeadSHA}}
+	case "installation.deleted", "installation_repositories.removed":
+		return &Event{Kind: Removed}
 	case "merge_group.checks_requested":
 		return p.queueEntry(Queued)
 	case "merge_group.destroyed":
@@ -152,6 +157,7 @@ func (a account) user() User { return User{Login: a.Login, Bot: a.Type == "Bot"}
 
 func (e *Event) validate() error {
 	switch {
+	case e.Kind == Removed:
 	case e.Repository.ID == 0 || e.Repository.Owner == "" || e.Repository.Name == "":
 		return errors.New("it names no repository")
 	case e.Check != nil && !commitID.MatchString(e.Check.Head),

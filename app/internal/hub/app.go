@@ -29,6 +29,8 @@ const (
 // App acts as the GitHub App itself. It is safe for concurrent use.
 type App struct {
 	ID int64
+	// Pages is the server's public address, if it serves pages. It is set before the App is used.
+	Pages string
 
 	api    *github.Client
 	webURL string

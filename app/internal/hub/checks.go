@@ -8,6 +8,7 @@ import (
 
 	"doubt/internal/git"
 	"doubt/internal/report"
+	"doubt/internal/web"
 )
 
 // checkName is what a branch rule requires.
@@ -52,9 +53,11 @@ type Result struct {
 
 // StartCheck creates a check that is in progress.
 func (r *Repo) StartCheck(ctx context.Context, head git.Hash, externalID string) (Check, error) {
-	run, _, err := r.api.Checks.CreateCheckRun(ctx, r.Owner, r.Name, github.CreateCheckRunOptions{
-		Name: checkName, HeadSHA: string(head), ExternalID: &externalID, Status: new("in_progress"),
-	})
+	options := github.CreateCheckRunOptions{Name: checkName, HeadSHA: string(head), ExternalID: &externalID, Status: new("in_progress")}
+	if page := r.app.Page(web.CommitPath(r.Key(), string(head))); page != "" {
+		options.DetailsURL = &page
+	}
+	run, _, err := r.api.Checks.CreateCheckRun(ctx, r.Owner, r.Name, options)
 	return checkOf(run), failed("start the check", err)
 }
 

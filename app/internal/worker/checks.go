@@ -48,6 +48,9 @@ func (s subject) check(ctx context.Context, key string, head git.Hash) (check hu
 		check, err = s.repo.StartCheck(ctx, head, id)
 		return check.ID, err
 	})
+	if err == nil {
+		err = s.enrol(ctx)
+	}
 	return check, err
 }
 

@@ -111,6 +111,9 @@ func (r *request) dismiss(ctx context.Context) error {
 		r.Dismissed = map[string]string{}
 	}
 	r.Dismissed[f.ID] = fmt.Sprintf("%s (%s)", cmp.Or(r.Reason, "no reason was given"), r.event.Sender.Login)
+	if err := r.recordDismissal(ctx, f.ID); err != nil {
+		return err
+	}
 	if err := r.save(ctx); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"doubt/app/internal/hub"
 	"doubt/internal/record"
 	"doubt/internal/report"
+	"doubt/internal/web"
 )
 
 var reportMarker = hub.Marker("report")
@@ -38,7 +39,7 @@ func (c *change) show(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d := report.Delivery{Running: c.looping(), Note: c.Note}
+	d := report.Delivery{Running: c.looping(), Note: c.Note, Details: c.App.Page(web.CommitPath(c.repo.Key(), string(c.Audit.Of.Head)))}
 	switch {
 	case c.looping() && c.Work.Step != stepApply:
 		run.Loop = nil

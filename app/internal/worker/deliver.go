@@ -136,7 +136,9 @@ func (d *delivery) commit(ctx context.Context) error {
 	if err == nil && at != d.Fix.Tip {
 		return errMoved
 	}
-	d.Fix.Applied = err == nil
+	if d.Fix.Applied = err == nil; d.Fix.Applied {
+		return d.Pipeline.RecordApplied(ctx, d.run)
+	}
 	return err
 }
 

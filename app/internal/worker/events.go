@@ -30,6 +30,8 @@ func (w *Worker) Handle(ctx context.Context, e event.Event, try queue.Try) error
 		err = s.locked(ctx, eventPatience, func(ctx context.Context, c *change) error { return c.pullChanged(ctx, e, try) })
 	case event.Queued, event.Dequeued:
 		err = s.locked(ctx, eventPatience, func(ctx context.Context, c *change) error { return c.queueChanged(ctx, e) })
+	case event.Removed:
+		err = w.removed(ctx, e.Repository.Installation)
 	case event.Commented:
 		err = s.commented(ctx, e)
 	case event.CheckButton, event.SuiteRerun:

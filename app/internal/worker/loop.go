@@ -12,6 +12,7 @@ import (
 	"doubt/internal/record"
 	"doubt/internal/report"
 	"doubt/internal/text"
+	"doubt/internal/web"
 	"doubt/remediation"
 )
 
@@ -157,7 +158,7 @@ func (r *runner) progress(ctx context.Context) func(record.Run) {
 				return err
 			}
 			shown = time.Now()
-			return c.write(ctx, report.Comment(run, report.Delivery{Running: true}))
+			return c.write(ctx, report.Comment(run, report.Delivery{Running: true, Details: c.App.Page(web.RunPath(run.ID))}))
 		})
 		if err != nil && ctx.Err() == nil && !errors.Is(err, errUnwanted) {
 			zerolog.Ctx(ctx).Warn().Err(err).Msg("could not record the loop's progress")

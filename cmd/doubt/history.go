@@ -1,0 +1,170 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"doubt/internal/git"
+	"doubt/internal/history"
+	"doubt/internal/store"
+)
+
+// archive is the store, with the one repository in it that a command is about.
+type archive struct {
+	*store.Store
+	repository string
+}
+
+func repositoryFlag(cmd *cobra.Command) *string {
+	return cmd.PersistentFlags().String("repository", "", "use the App's runs on `OWNER/NAME`, in place of those on the repository that you are in")
+}
+
+// openStore opens the store, and lets old output expire.
+func openStore(ctx context.Context, env *environment) (*store.Store, error) {
+	settings, err := env.settings()
+	if err != nil {
+		return nil, err
+	}
+	runs, err := store.Open(ctx, settings.DatabaseURL, settings.DataDir)
+	if err != nil {
+		return nil, err
+	}
+	if err := runs.Expire(ctx, settings.KeepOutput); err != nil {
+		return nil, errors.Join(err, runs.Close())
+	}
+	return runs, nil
+}
+
+// withArchive calls do for the named repository, or else for the one that the user is in.
+func withArchive(ctx context.Context, env *environment, name string, do func(archive) error) error {
+	runs, err := openStore(ctx, env)
+	if err != nil {
+		return err
+	}
+	defer runs.Close()
+	key, err := repositoryKey(ctx, env, runs, name)
+	if err != nil {
+		return err
+	}
+	return do(archive{runs, key})
+}
+
+func repositoryKey(ctx context.Context, env *environment, runs *store.Store, name string) (string, error) {
+	if name == "" {
+		checkout, err := git.Discover(ctx, env.dir, env.environ)
+		if err != nil {
+			return "", fmt.Errorf("%w (for the App's runs, pass --repository OWNER/NAME)", err)
+		}
+		defer checkout.Close()
+		return checkout.Root, nil
+	}
+	all, err := runs.Repositories(ctx)
+	if err != nil {
+		return "", err
+	}
+	var newest store.Repository // a name can pass from one repository to another
+	for _, known := range all {
+		if strings.EqualFold(known.Name, name) && known.Seen.After(newest.Seen) {
+			newest = known
+		}
+	}
+	if newest.Key == "" {
+		return "", fmt.Errorf("no repository named %q is on record; is DOUBT_DATA_DIR or DOUBT_DATABASE_URL the server's?", name)
+	}
+	return newest.Key, nil
+}
+
+func historyCommand(env *environment) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "history [RUN]",
+		Short: "List past runs, or show one",
+		Args:  cobra.MaximumNArgs(1),
+	}
+	output, repository := formatFlag(cmd), repositoryFlag(cmd)
+	limit := cmd.Flags().Int("limit", 20, "list at most `N` runs")
+	asPages := cmd.Flags().Bool("web", false, "serve the runs as pages, on this machine only, until interrupted")
+	port := cmd.Flags().Uint16("port", 0, "with --web, listen on this `PORT` (default: any free one)")
+	cmd.MarkFlagsMutuallyExclusive("web", "format")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, id := cmd.Context(), strings.Join(args, "")
+		switch {
+		case *limit < 1:
+			return errors.New("--limit must be at least 1")
+		case *asPages:
+			return serveHistory(ctx, env, *repository, id, *port)
+		case *port != 0:
+			return errors.New("--port needs --web")
+		case len(args) > 0:
+			return showRun(ctx, env, output, id)
+		}
+		return withArchive(ctx, env, *repository, func(a archive) error { return listRuns(ctx, env, a, output, *limit) })
+	}
+	return cmd
+}
+
+func listRuns(ctx context.Context, env *environment, a archive, output *format, limit int) error {
+	entries, err := history.Entries(ctx, a.Store, a.repository, 0, limit)
+	if err != nil {
+		return err
+	}
+	entries = entries[:min(len(entries), limit)]
+	if output.name == "json" {
+		return printJSON(env.stdout, struct {
+			Runs []history.Entry `json:"runs"`
+		}{entries})
+	}
+	if len(entries) == 0 {
+		_, err := fmt.Fprintln(env.stdout, "No run on this repository is on record.")
+		return err
+	}
+	past, err := history.Load(ctx, a.Store, a.repository)
+	if err != nil {
+		return err
+	}
+	const wide = 160
+	return history.WriteList(env.stdout, entries, past.Warnings(), cmp.Or(env.columns(env.stdout), wide))
+}
+
+func showRun(ctx context.Context, env *environment, output *format, id string) error {
+	runs, err := openStore(ctx, env)
+	if err != nil {
+		return err
+	}
+	defer runs.Close()
+	run, activity, err := history.Find(ctx, runs, id)
+	if err != nil {
+		return unknownRun(id, err)
+	}
+	if output.name == "json" {
+		return output.print(env, run)
+	}
+	past, err := history.LoadChange(ctx, runs, run.Origin)
+	if err != nil {
+		return err
+	}
+	if err := history.WriteRun(env.stdout, run, activity, past); err != nil {
+		return err
+	}
+	return output.print(env, run)
+}
+
+func unknownRun(id string, err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return fmt.Errorf("no run %q is on record; doubt history lists them", id)
+	}
+	return err
+}
+
+func printJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
