@@ -8,6 +8,9 @@ import (
 )
 
 func (g *fixGoal) account(result *record.Loop) {
+	for _, f := range g.objected {
+		result.Objections = append(result.Objections, findingLine(f))
+	}
 	for _, t := range g.now.open {
 		if i := slices.IndexFunc(g.findings, func(f record.Finding) bool { return f.ID == t.key }); i >= 0 {
 			result.Remaining = append(result.Remaining, g.findings[i])
@@ -42,7 +45,7 @@ func (g *fixGoal) evidence(before target) record.Fix {
 	case before.unmeasured || g.disputed[before.key]:
 		return record.Fix{Finding: before.key}
 	case len(before.tests) == 0:
-		fix.Proved, fix.After = true, "It no longer reports this finding, or any new one."
+		fix.Proved, fix.After = true, "(It no longer reports this finding, or any new one.)"
 	case g.finalRun != nil && len(uncleared(*g.finalRun, before.tests)) == 0:
 		fix.Proved = true
 		for _, id := range before.tests {
