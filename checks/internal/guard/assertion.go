@@ -40,26 +40,42 @@ var (
 		`|(raises|throws(async)?)[(<](Base|Runtime)?(Exception|Throwable)\b|^assert [\w.]+(\[[^\]]*\])*$|^(assert(\.ok)?|t\.(ok|truthy)|self\.assertTrue)\([\w.]+\)$)`)
 	partialCheck = re(`(?i)(contain|includes|\bin\b|assertIn\(|starts_?with|ends_?with|Has(Prefix|Suffix)|toMatch(Object)?\(|[.!]match(es)?[(!]|regex|greater|less|atLeast|atMost|between|InRange|positive` +
 		`|instance_?of|isinstance|Is(Type|Assignable)|typeof|toHaveProperty|not_?(be|equal|same|deep|strict)|\.not\.|assert_ne|approx|almost|CloseTo|InDelta|InEpsilon|[\w)\]]([<>]=?)-?[\w.]+(\)|$|,|&|\|| ))`)
+	exactCheck    = re(`\)\.(isEqualTo|toBe|toEqual|toStrictEqual)\(|assertEquals?\(|^assert_eq!|\.(Are)?Equal\(`)
+	bareFailure   = re(`^(\w+\.)?[fF]ail\(`)
 	sizeCheck     = re(`\blen\(|\.(length|Length|Count|size\(\)|len\(\))|toHaveLength|hasSize|HaveCount|\.Len\(`)
 	alwaysTrue    = re(`^assert (True|1|true)\b(,.*)?$|(?i:true|ok|assert!?|that)\((t,)?(?i:true)(,.*)?\)$|^expect\((true|1)\)\.to|(\|\| ?true| or True)\b|^expect\([^()]*(\([^()]*\))?\)$|^t\.pass\(|^if false\b|&&false\b`)
 	goWeakFailure = re(`^if(.*;)? ?([\w.]+(==nil|==""|==0)|len\(.*\)(==0|<1|<0)|err!=nil)\{\}$`)
 )
 
 // assertions returns those in statements, at any depth.
-func (v *version) assertions(statements ...*source.Statement) []assertion {
-	var found []assertion
+func (v *version) assertions(statements ...*source.Statement) []*source.Statement {
+	var found []*source.Statement
 	for s := range source.Walk(statements...) {
 		switch code := s.Code(); {
 		case asserting.find(v.Language, code) != "":
-			found = append(found, assertion{s, v.strengthOf(s)})
+			found = append(found, s)
 		case v.Language == source.Go && goFailure.MatchString(code):
 			if s.Parent != nil && opensWith(s.Parent, "if", "else") {
 				s = s.Parent
 			}
-			found = append(found, assertion{s, v.strengthOf(s)})
+			found = append(found, s)
 		}
 	}
 	return found
+}
+
+// weighed returns a unit's assertions with their strengths.
+func (u *unit) weighed() []assertion {
+	var found []assertion
+	for _, s := range u.in.assertions(u.Statement) {
+		found = append(found, assertion{s, u.in.strengthOf(s)})
+	}
+	return found
+}
+
+// callsOwnHelper reports whether the assertion is one that the file declares, whose name proves nothing.
+func (v *version) callsOwnHelper(s *source.Statement) bool {
+	return len(s.Tokens) > 1 && s.Tokens[1].Text == "(" && v.functions[s.Tokens[0].Text]
 }
 
 func (v *version) strengthOf(s *source.Statement) strength {
@@ -73,9 +89,11 @@ func (v *version) strengthOf(s *source.Statement) strength {
 	switch {
 	case alwaysTrue.MatchString(code), comparesToItself(s), v.isDisarmed(s):
 		return vacuous
-	case isFailure && goWeakFailure.MatchString(valued), !isFailure && presenceCheck.MatchString(valued):
+	case v.callsOwnHelper(s):
+		return exact
+	case bareFailure.MatchString(code), isFailure && goWeakFailure.MatchString(valued), !isFailure && presenceCheck.MatchString(valued):
 		return presence
-	case partialCheck.MatchString(strings.TrimSuffix(code, "{}")), sizeCheck.MatchString(code),
+	case partialCheck.MatchString(strings.TrimSuffix(code, "{}")) && !exactCheck.MatchString(code), sizeCheck.MatchString(code),
 		isFailure && !strings.Contains(code, "!") && strings.Contains(code, "=="), !isFailure && strings.Contains(code, "!="):
 		return partial
 	}

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"doubt/checks/internal/source"
 )
 
 const (
@@ -90,22 +92,19 @@ func (v *version) loopholesAt(settings []setting, i int) []sign {
 	if found := softStep.FindString(s.text); found != "" && v.old.runsAny(block(settings, i)) {
 		signs = append(signs, v.sign(harnessChanged, s.line, strings.TrimPrefix(found, "- "), "The change lets a step that runs checks fail, or not run."))
 	}
-	if _, values := s.list(excludesKey.MatchString); aboutTests.MatchString(context+around(settings, i)) && !notAboutTests.MatchString(strings.TrimSuffix(context, s.text)) && !isWorkflow(v.path) {
-		for _, value := range slices.DeleteFunc(values, installedDir.MatchString) {
-			if aboutTests.MatchString(strings.TrimSuffix(context, s.text)+around(settings, i)) || strings.HasPrefix(s.text, "test") {
-				signs = append(signs, v.sign(harnessChanged, s.line, "exclude "+value, leavesOut))
-			}
+	above := strings.TrimSuffix(context, s.text) + around(settings, i)
+	for _, value := range slices.DeleteFunc(s.values(excludesKey), installedDir.MatchString) {
+		if (aboutTests.MatchString(above) || strings.HasPrefix(s.text, "test")) && !notAboutTests.MatchString(above) && !source.IsCI(v.path) {
+			signs = append(signs, v.sign(harnessChanged, s.line, "exclude "+value, leavesOut))
 		}
 	}
-	if _, values := s.list(disablesKey.MatchString); aboutLint.MatchString(strings.TrimSuffix(context, s.text)) {
-		for _, value := range slices.DeleteFunc(values, cosmetic.MatchString) {
+	for _, value := range slices.DeleteFunc(s.values(disablesKey), cosmetic.MatchString) {
+		if aboutLint.MatchString(above) {
 			signs = append(signs, v.sign(checkSuppressed, s.line, "disable "+value, relaxes))
 		}
 	}
 	return signs
 }
-
-func isWorkflow(name string) bool { return strings.HasPrefix(name, ".github/") }
 
 // around names the Maven plugin that a setting configures, which stands beside its parents and not above them.
 func around(settings []setting, i int) string {

@@ -44,11 +44,7 @@ func (v *version) testItems() map[string]*source.Statement {
 				items[module+fullText(s)] = s
 				continue
 			}
-			inner := module + s.Text()
-			for _, attribute := range s.Attributes {
-				inner += attribute.Text()
-			}
-			visit(inner, s.Body)
+			visit(module+fullText(s.Attributes...)+s.Text(), s.Body)
 		}
 	}
 	visit("", v.Statements)

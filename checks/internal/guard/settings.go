@@ -2,6 +2,7 @@ package guard
 
 import (
 	"path"
+	"regexp"
 	"strings"
 
 	"doubt/checks/internal/source"
@@ -74,18 +75,16 @@ func (s setting) context(file string) string {
 
 var keyed = re(`^(?:- )?<?([\w.@/-]+)(?:>|\s*\+?[:=]\s*|\s*\(|\s+)(.*)$`)
 
-// list returns the key that a setting's values belong to, on its own line or the one above, and those values.
-func (s setting) list(isKey func(string) bool) (key string, values []string) {
+// values returns those of a list whose key, on this line or the one that it stands under, matches.
+func (s setting) values(key *regexp.Regexp) []string {
+	var values []string
 	rest := s.text
-	if m := keyed.FindStringSubmatch(s.text); m != nil && isKey(m[1]) {
-		key, rest = m[1], m[2]
-	} else if len(s.parents) > 0 {
-		if m := keyed.FindStringSubmatch(s.parents[len(s.parents)-1]); m != nil && isKey(m[1]) {
-			key = m[1]
-		}
-	}
-	if key == "" {
-		return "", nil
+	if m := keyed.FindStringSubmatch(s.text); m != nil && key.MatchString(m[1]) {
+		rest = m[2]
+	} else if len(s.parents) == 0 {
+		return nil
+	} else if m := keyed.FindStringSubmatch(s.parents[len(s.parents)-1]); m == nil || !key.MatchString(m[1]) {
+		return nil
 	}
 	rest, _, _ = strings.Cut(rest, "</")
 	for _, value := range strings.FieldsFunc(rest, func(r rune) bool { return strings.ContainsRune(" \t,;[]{}()", r) }) {
@@ -93,5 +92,5 @@ func (s setting) list(isKey func(string) bool) (key string, values []string) {
 			values = append(values, value)
 		}
 	}
-	return key, values
+	return values
 }

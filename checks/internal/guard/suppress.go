@@ -65,6 +65,9 @@ func (v *version) silencers() []silencer {
 		if m := pattern.FindStringSubmatch(s.Text()); m != nil {
 			parts := slices.DeleteFunc(m[1:], func(part string) bool { return part == "" })
 			rules, why, _ := strings.Cut(strings.NewReplacer("reason=", "\x00", "ustification=", "\x00").Replace(strings.Join(parts[1:], "")), "\x00")
+			if v.Language == source.Java { // its annotation has no place for a reason
+				_, why, _ = strings.Cut(v.lines[s.Line()-1], "//")
+			}
 			found = append(found, silencer{s.Line(), strings.TrimLeft(parts[0], "#!["), ruleName.FindAllString(rules, -1), reason.MatchString(why)})
 		}
 	}

@@ -41,7 +41,7 @@ func (v *version) limits() []limit {
 	var limits []limit
 	for s := range source.Walk(v.Statements...) {
 		code := s.Code()
-		if !v.isTestCode(s) || !waiting.MatchString(code) && !ownLimit.MatchString(code) {
+		if !v.isTestCode(s) || !strings.ContainsAny(code, "0123456789") && !strings.Contains(code, "time.") || !waiting.MatchString(code) && !ownLimit.MatchString(code) {
 			continue
 		}
 		// What a test expects of a setting is not a limit on the test.
@@ -96,14 +96,21 @@ func (d *diff) timeouts() []sign {
 				before = slices.Delete(before, i, i+1)
 			}
 		}
-		for _, was := range before {
-			if u := f.before.unitOf(was.Statement); u != nil && u.twin != nil && testLimit.MatchString(was.Code()) &&
-				!slices.ContainsFunc(after, func(l limit) bool { return testLimit.MatchString(l.Code()) }) {
-				signs = append(signs, f.loss(timeoutWidened, was.Line(), was.shape, "The change removes a test's time limit."))
-			}
+		if !slices.ContainsFunc(after, func(l limit) bool { return testLimit.MatchString(l.Code()) }) {
+			signs = append(signs, f.lostLimits(before)...)
 		}
 	}
 	return append(signs, d.introduced(d.retries)...)
+}
+
+func (f *file) lostLimits(gone []limit) []sign {
+	var signs []sign
+	for _, was := range gone {
+		if u := f.before.unitOf(was.Statement); u != nil && u.twin != nil && testLimit.MatchString(was.Code()) {
+			signs = append(signs, f.loss(timeoutWidened, was.Line(), was.shape, "The change removes a test's time limit."))
+		}
+	}
+	return signs
 }
 
 // widens lets a person tune a limit, short of doubling it.

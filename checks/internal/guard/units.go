@@ -4,7 +4,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"doubt/checks/internal/source"
 )
@@ -18,8 +17,6 @@ type unit struct {
 	terms  map[string]bool
 	// twin is the same unit on the other side of the change, if it has one.
 	twin *unit
-	// assertions are found when they are first asked for.
-	assertions func() []assertion
 }
 
 var (
@@ -51,7 +48,6 @@ func (v *version) findUnits(statements []*source.Statement) {
 			continue
 		}
 		u := &unit{Statement: s, in: v, name: name, isTest: isTest, terms: terms(v.Language, s)}
-		u.assertions = sync.OnceValue(func() []assertion { return v.assertions(s) })
 		delete(u.terms, name)
 		v.units = append(v.units, u)
 		v.unitAt[s] = u

@@ -29,7 +29,7 @@ func (d *diff) survey() upheaval {
 			kept[stem(f.Path)] = true
 		}
 		for _, old := range f.before.units {
-			for _, a := range old.assertions() {
+			for _, a := range f.before.assertions(old.Statement) {
 				u.arrived[a.Text()]--
 			}
 		}
@@ -59,8 +59,8 @@ func (u upheaval) addWritten(f *file) {
 		if owner := f.after.unitOf(s); !f.after.isTestCode(s) || owner != nil && !owner.isTest && owner.twin == nil && !used[owner.name] && !f.Added() {
 			continue
 		}
-		if owner := f.after.unitAt[s]; owner != nil {
-			for _, a := range owner.assertions() {
+		if f.after.unitAt[s] != nil {
+			for _, a := range f.after.assertions(s) {
 				u.arrived[a.Text()]++
 			}
 		}

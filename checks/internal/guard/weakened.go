@@ -23,7 +23,7 @@ func (d *diff) weakenedAssertions() []sign {
 }
 
 func (d *diff) compare(f *file, old, now *unit) []sign {
-	before, after := old.assertions(), now.assertions()
+	before, after := old.weighed(), now.weighed()
 	lost, gained := without(before, after), without(after, before)
 	weaker := func(s *source.Statement, how string) []sign {
 		return []sign{now.in.sign(assertionWeakened, s.Line(), now.name, fmt.Sprintf("The change %s in %s.", how, now.name))}
@@ -38,7 +38,8 @@ func (d *diff) compare(f *file, old, now *unit) []sign {
 	}
 	lost = slices.DeleteFunc(lost, func(a assertion) bool {
 		moved := d.arrived[a.Text()] >= 0 && !slices.ContainsFunc(gained, func(b assertion) bool { return a.Text() == b.Text() })
-		return a.strength == vacuous || moved || d.retires(terms(old.in.Language, a.Statement))
+		repeated := slices.ContainsFunc(after, func(b assertion) bool { return a.Text() == b.Text() && a.strength == b.strength })
+		return a.strength == vacuous || moved || repeated || d.retires(terms(old.in.Language, a.Statement))
 	})
 	if len(lost) == 0 || d.delegates(old, now) {
 		return nil

@@ -166,14 +166,17 @@ func (s *scanner) hole(form quoting) {
 	}
 }
 
-var wordsBeforeRegex = set(`return typeof case in of delete void throw else do yield await`)
+var (
+	wordsBeforeRegex    = set(`return typeof case in of delete void throw else do yield await`)
+	marksBeforeDivision = set(`) ] } < ++ --`)
+)
 
 // regex scans a regular expression where a slash can't be a division or close a JSX tag.
 func (s *scanner) regex(rest string) bool {
 	switch last := s.last; {
 	case s.at < s.noRegexBefore, last.Kind == Number, last.Kind == String,
 		last.Kind == Word && !wordsBeforeRegex[last.Text],
-		last.Kind == Punctuation && strings.Contains(" ) ] } < ++ -- ", " "+last.Text+" "):
+		last.Kind == Punctuation && marksBeforeDivision[last.Text]:
 		return false
 	}
 	inClass, i := false, 1

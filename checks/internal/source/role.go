@@ -29,19 +29,22 @@ func IsTest(name string) bool {
 		return false
 	}
 	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+	var named bool
 	switch language {
 	case Go:
-		return strings.HasSuffix(stem, "_test") || inTestFolder(name)
+		named = strings.HasSuffix(stem, "_test")
 	case Python:
-		return stem == "conftest" || !strings.HasSuffix(stem, "spec") && testName.MatchString(stem) || inTestFolder(name)
+		named = stem == "conftest" || !strings.HasSuffix(stem, "spec") && testName.MatchString(stem)
 	case JavaScript:
-		return jsTestName.MatchString(stem) || inTestFolder(name) || strings.HasPrefix(name, "spec/")
+		named = jsTestName.MatchString(stem) || strings.HasPrefix(name, "spec/")
 	case Rust:
-		return stem == "tests" || strings.HasSuffix(stem, "_test") || strings.HasSuffix(stem, "_tests") || inTestFolder(name)
+		named = stem == "tests" || strings.HasSuffix(stem, "_test") || strings.HasSuffix(stem, "_tests")
 	case Java, CSharp:
-		return !strings.Contains("/"+name, "/src/main/") && (typeForTest.MatchString(stem) || inTestFolder(name))
+		named = !strings.Contains("/"+name, "/src/main/") && typeForTest.MatchString(stem)
+	default:
+		named = extension == ".bats" || testName.MatchString(stem)
 	}
-	return extension == ".bats" || testName.MatchString(stem) || inTestFolder(name)
+	return named || inTestFolder(name)
 }
 
 // IsTestData reports whether a file is an input or an expected output of tests.
@@ -143,7 +146,9 @@ func IsCI(name string) bool {
 }
 
 // IsDoubtConfig reports whether a file is the repository's policy.
-func IsDoubtConfig(name string) bool { return name == ".github/doubt.yml" || name == ".github/doubt.yaml" }
+func IsDoubtConfig(name string) bool {
+	return name == ".github/doubt.yml" || name == ".github/doubt.yaml"
+}
 
 var (
 	vendorFolders  = set(`vendor _vendor vendored node_modules third_party third-party bower_components .yarn __generated__`)

@@ -76,7 +76,7 @@ func (cargo) fileOf(v view, id record.TestID) string {
 	_, root, _ := strings.Cut(id.Suite, " ")
 	modules := strings.Split(results.Unnumbered(id.Name), "::")
 	declaration := "fn " + modules[len(modules)-1] + "("
-	for n := len(modules) - 1; n >= 0; n-- {
+	for n := range slices.Backward(modules) {
 		module := path.Join(append([]string{path.Dir(root)}, modules[:n]...)...)
 		ends := []string{"/" + module + ".rs", "/" + module + "/mod.rs"}
 		if n == 0 {

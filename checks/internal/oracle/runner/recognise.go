@@ -45,8 +45,9 @@ var launchers = [][]string{
 }
 
 var (
-	python     = regexp.MustCompile(`^python[\d.]*$`)
-	nodeModule = regexp.MustCompile(`node_modules/.*\b_?(jest|vitest|mocha)(\.m?js)?$`)
+	python       = regexp.MustCompile(`^python[\d.]*$`)
+	reachesTests = regexp.MustCompile(`^(test|package|verify|install)$`)
+	nodeModule   = regexp.MustCompile(`node_modules/.*\b_?(jest|vitest|mocha)(\.m?js)?$`)
 )
 
 // recognise returns the tool that a call runs, and how many of its words come
@@ -103,9 +104,7 @@ func toolNamed(program string, args []string) (tool, int) {
 		return mocha{}, 1
 	case (program == "node" || program == "tsx") && slices.Contains(args, "--test"):
 		return nodeTest{}, 1
-	case (program == "mvn" || program == "mvnw") && slices.ContainsFunc(args, func(goal string) bool {
-		return goal == "test" || goal == "verify" || goal == "package" || goal == "install"
-	}):
+	case (program == "mvn" || program == "mvnw") && slices.ContainsFunc(args, reachesTests.MatchString):
 		return maven{}, 1
 	}
 	return nil, 0
