@@ -100,7 +100,11 @@ func (m *Migration) Improve(p *Project) (Rewrite, error) {
 		}
 		best := -1
 		for _, d := range constants[c.hex()] {
-			if reference, fit := u.referenceTo(d), suits(d.property, u.declaration.property); reference != "" && fit > best {
+			fit := 2 * suits(d.property, u.declaration.property)
+			if alias, _ := d.value[0].token(); alias == "" {
+				fit++
+			}
+			if reference := u.referenceTo(d); reference != "" && fit > best {
 				edits[spot{u.declaration.rule.sheet, u.start, u.end()}], best = reference, fit
 			}
 		}

@@ -108,9 +108,16 @@ func (c *Contrast) inEachTheme(p *Project, r *rule, key pairKey) []pair {
 		queue = append(queue, light.otherThemes(queue)...)
 	}
 	if len(pairs) > 1 && errors.Is(pairs[0].unresolved, errUndefined) {
-		return pairs[1:] // its tokens exist only in the themes
+		pairs = pairs[1:] // its tokens exist only in the themes
 	}
-	return pairs
+	// A pair that was never resolved is listed once, and not for each theme.
+	listed := false
+	return slices.DeleteFunc(pairs, func(p pair) bool {
+		unchecked := p.unresolved != nil && c.start[p.key].at == nil
+		repeat := unchecked && listed
+		listed = listed || unchecked
+		return repeat
+	})
 }
 
 // otherThemes returns the themes, besides the known ones, that would give the resolver another value for a token.
@@ -123,12 +130,26 @@ func (r *resolver) otherThemes(known []*theme) []*theme {
 		}
 		for _, d := range r.project.visible(name, r.rule) {
 			t := r.project.themes[d.rule]
-			if t.name != "" && t.name != r.rule.name() && !t.holds(r.rule) && !slices.Contains(known, t) && !slices.Contains(found, t) {
+			if r.mayApply(t, name) && !slices.Contains(known, t) && !slices.Contains(found, t) {
 				found = append(found, t)
 			}
 		}
 	}
 	return found
+}
+
+// mayApply reports whether a theme can change a token for the rule.
+func (r *resolver) mayApply(t *theme, token string) bool {
+	switch {
+	case t.name == "" || t.name == r.rule.name() || t.holds(r.rule):
+		return false
+	case r.rule.winner(token) != nil && !r.rule.selectsRoot():
+		// A rule's own token yields only to its own variants, as .button's does to .button-danger.
+		_, after, found := strings.Cut(t.name, r.rule.selector)
+		return found && (after == "" || strings.ContainsAny(after[:1], "-_.:[,"))
+	}
+	// A utility class that sets an opacity is no theme.
+	return t.wide || slices.Contains(r.missing, token) || r.project.holdsColour(token, r.rule, map[string]bool{})
 }
 
 func (c *Contrast) resolve(r *resolver, key pairKey) pair {
@@ -139,9 +160,13 @@ func (c *Contrast) resolve(r *resolver, key pairKey) pair {
 	switch p.unresolved = cmp.Or(textErr, backgroundErr); {
 	case p.unresolved != nil:
 	case p.text.alpha == 0 || p.background.alpha == 0:
-		p.unresolved = errors.New("a colour is fully transparent")
+		p.unresolved = errTransparent
 	case p.background.alpha < 1:
-		p.page, p.unresolved = r.page()
+		// White text on a faint white tint is meant for some dark panel, not for the page.
+		const faint, invisible = 0.5, 1.5
+		if p.page, p.unresolved = r.page(); p.unresolved == nil && p.background.alpha < faint && p.ratio() < invisible {
+			p.unresolved = errors.New("the background is a tint, over something other than the page")
+		}
 	}
 	// Making the text larger is no way to pass.
 	p.needs = max(c.options.needs(r.isLarge()), c.start[key].needs)

@@ -12,7 +12,10 @@ import (
 // maxLookups ends a cycle of tokens, or a chain that doubles at each link.
 const maxLookups = 200
 
-var errUndefined = errors.New("is not defined")
+var (
+	errUndefined   = errors.New("is not defined")
+	errTransparent = errors.New("a colour is transparent, and what lies behind it is unknown")
+)
 
 // resolver works out values as one rule sees them in one theme.
 type resolver struct {
@@ -22,9 +25,10 @@ type resolver struct {
 	theme *theme
 	dark  bool
 
-	// consulted are the tokens that it has looked up, and schemes is set once it has met light-dark().
-	consulted []string
-	schemes   bool
+	// consulted are the tokens that it has looked up, and missing those that it could not do without.
+	consulted, missing []string
+	// schemes is set once it has met light-dark().
+	schemes bool
 }
 
 // placed is a term with no token left in it, and the sheet that it is written in.
@@ -87,6 +91,7 @@ func (r *resolver) expandOne(t term, sheet *Sheet) ([]placed, error) {
 			return r.expand(d.value, d.rule.sheet)
 		}
 		if len(fallback) == 0 {
+			r.missing = append(r.missing, name)
 			return nil, fmt.Errorf("%s %w", name, errUndefined)
 		}
 		return r.expand(fallback, sheet)
@@ -128,6 +133,8 @@ func (r *resolver) paint(d *declaration) (paint, error) {
 		switch c, ok := t.worksOutTo(); {
 		case ok:
 			found = append(found, paint{c, t})
+		case strings.EqualFold(t.text, "transparent") || strings.EqualFold(t.text, "none") && len(value) == 1:
+			return paint{}, errTransparent
 		case t.kind == css.URLToken || strings.HasSuffix(t.function(), "gradient") || t.function() == "url":
 			return paint{}, errors.New("the background is an image or a gradient")
 		case t.kind == css.FunctionToken || t.kind == interpolation:

@@ -101,6 +101,8 @@ func (l *lexer) until(closer css.TokenType, depth int) []term {
 	}
 }
 
+var nameParts = []css.TokenType{interpolation, css.IdentToken, css.NumberToken, css.DimensionToken}
+
 // add appends a term, joined to those before it where Sass reads them as one.
 func (l *lexer) add(terms []term, t term) []term {
 	touches := func(back int, test func(term) bool, next int) bool {
@@ -118,13 +120,15 @@ func (l *lexer) add(terms []term, t term) []term {
 		if touches(2, sign("."), t.start-1) && touches(3, func(t term) bool { return t.kind == css.IdentToken }, t.start-2) {
 			joined = 3
 		}
+	case l.sass && slices.Contains(nameParts, t.kind) && touches(1, func(t term) bool { return t.kind == css.CustomPropertyNameToken }, t.start):
+		t.kind, t.inner = css.CustomPropertyNameToken, nil // --#{$prefix}name
 	default:
 		return append(terms, t)
 	}
 	end := t.end()
 	t.start = terms[len(terms)-joined].start
 	t.text = l.source[t.start-l.base : end-l.base]
-	return append(terms[:len(terms)-joined], t)
+	return l.add(terms[:len(terms)-joined], t)
 }
 
 // split cuts a list at each comma.

@@ -55,12 +55,12 @@ func (p *Project) usesIn(d *declaration, terms []term, compiled bool) []use {
 			found = append(found, p.usesIn(d, fallback, compiled)...)
 			continue
 		case name != "":
-			// An undefined Sass variable is most often a mixin's parameter.
-			if u.undefined = name; name[0] == '$' || len(p.visible(name, d.rule)) > 0 || !takesOnlyColour.MatchString(d.property) {
+			if u.undefined = name; isCompiledName(name) || len(p.visible(name, d.rule)) > 0 || !takesOnlyColour.MatchString(d.property) {
 				continue
 			}
 		case t.isColourFunction():
-			if u.viaToken, u.undefined = p.channelTokens(t, d.rule); !u.viaToken && len(operands(t.inner)) < 3 && u.undefined == "" {
+			u.viaToken, u.undefined = p.channelTokens(t, d.rule)
+			if isCompiledName(u.undefined) || !u.viaToken && len(operands(t.inner)) < 3 && u.undefined == "" {
 				found = append(found, p.usesIn(d, t.inner, true)...)
 				continue
 			}
@@ -76,6 +76,9 @@ func (p *Project) usesIn(d *declaration, terms []term, compiled bool) []use {
 	}
 	return found
 }
+
+// isCompiledName reports whether Sass may define a token where Doubt can't see it: as a mixin's parameter, or in a loop.
+func isCompiledName(name string) bool { return strings.Contains(name, "$") }
 
 // channelTokens says whether a colour function starts from a token, as rgb(var(--ink) / 50%) does, or names one that is not defined.
 func (p *Project) channelTokens(function term, from *rule) (viaToken bool, undefined string) {
