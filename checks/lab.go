@@ -12,6 +12,7 @@ import (
 	"doubt/internal/agent"
 	"doubt/internal/git"
 	"doubt/internal/model"
+	"doubt/internal/prompt"
 	"doubt/internal/record"
 	"doubt/internal/workspace"
 )
@@ -37,6 +38,8 @@ type Options struct {
 	Prover   model.Model
 	NoModel  string
 	Meter    *agent.Meter
+	// Prompts replace a role's built-in sections.
+	Prompts map[record.Role]prompt.Sections
 
 	Progress record.Progress
 }

@@ -6,12 +6,16 @@ import (
 
 	"doubt/checks/internal/auditor"
 	"doubt/internal/git"
+	"doubt/internal/prompt"
 	"doubt/internal/record"
 )
 
 func (l *Lab) panel() auditor.Panel {
-	return auditor.Panel{Models: l.Auditors, Meter: l.Meter, Config: l.Config, Repo: l.Repo, Policy: l.Policy, Progress: l.Progress}
+	return auditor.Panel{Models: l.Auditors, Meter: l.Meter, Config: l.Config, Repo: l.Repo, Policy: l.Policy, Progress: l.Progress, Sections: l.Prompts[record.Auditor]}
 }
+
+// AuditorPrompt returns the built-in sections of the auditor's prompt.
+func AuditorPrompt() prompt.Sections { return auditor.BuiltIn() }
 
 // withinBudget ends a model's work at budget.time.
 func (l *Lab) withinBudget(ctx context.Context) (context.Context, context.CancelFunc) {

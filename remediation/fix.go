@@ -24,6 +24,8 @@ type fixGoal struct {
 	// raised are the ids of the findings that re-audits made, and forPeople those of them that are matters of judgment.
 	raised    []string
 	forPeople []record.Finding
+	// objected are all that the re-audits found against the fix, once each.
+	objected []record.Finding
 }
 
 // Fix runs the loop on those of an audit's findings that are given as targets.

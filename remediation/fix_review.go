@@ -31,6 +31,7 @@ func (g *fixGoal) review(ctx context.Context) error {
 		return fmt.Errorf("the re-audit failed: %w", err)
 	}
 	g.reviewed = g.now.tree
+	g.noteObjections(verdict, cleared)
 	for _, gap := range verdict.Unchecked {
 		g.draft("the re-audit did not check %s", gap)
 	}
@@ -44,6 +45,15 @@ func (g *fixGoal) review(ctx context.Context) error {
 		return nil
 	}
 	return g.review(ctx) // dropping a step leaves a tree that no auditor has seen
+}
+
+func (g *fixGoal) noteObjections(verdict checks.Review, cleared []record.Finding) {
+	standing := slices.DeleteFunc(slices.Clone(cleared), func(f record.Finding) bool { return !slices.Contains(verdict.Remaining, f.ID) })
+	for _, f := range append(standing, verdict.New...) {
+		if f.Standing() && !slices.ContainsFunc(g.objected, sameID(f)) {
+			g.objected = append(g.objected, f)
+		}
+	}
 }
 
 // act takes back what the re-audit rejects, and makes targets of what it adds.

@@ -8,6 +8,7 @@ import (
 
 	"doubt/internal/agent"
 	"doubt/internal/git"
+	"doubt/internal/prompt"
 	"doubt/internal/record"
 	"doubt/internal/text"
 )
@@ -19,6 +20,9 @@ var prompts = template.Must(template.New("").Funcs(template.FuncMap{
 	"quote": agent.Quote,
 	"next":  func(i int) int { return i + 1 },
 }).ParseFS(promptFiles, "prompts/*.tmpl"))
+
+// BuilderPrompt returns the built-in sections of the builder's prompt. The safety rules are not among them.
+func BuilderPrompt() prompt.Sections { return prompt.MustLoad(promptFiles, "prompts/builder") }
 
 // What a builder is shown of the past. The latest attempt gets the most room.
 const (
@@ -46,6 +50,7 @@ type task struct {
 	Lessons                []string
 	Promise                string
 	AllowTestEdits, Roving bool
+	Sections               prompt.Sections
 }
 
 func (l *loop) taskFor(t target, e *effort, n int, from git.Hash) task {
@@ -56,6 +61,7 @@ func (l *loop) taskFor(t target, e *effort, n int, from git.Hash) task {
 		Places: t.places[:min(len(t.places), maxPlaces)], Proof: t.proof, Changed: changed[:min(len(changed), maxPlaces)],
 		Intent:  text.Clip(strings.TrimSpace(strings.Join(append([]string{s.Title, s.Body, string(s.ClaimsFile)}, s.Commits...), "\n")), maxIntent),
 		Stalled: e.stalled, Plan: e.plan, Lessons: l.Lessons, AllowTestEdits: l.AllowTestEdits, Roving: t.roaming, Promise: l.promise,
+		Sections: BuilderPrompt().With(l.Lab.Prompts[record.Builder]),
 	}
 	tried := e.iterations[max(0, len(e.iterations)-maxTried):]
 	for i, n := range tried {

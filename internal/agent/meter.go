@@ -20,8 +20,9 @@ type Meter struct {
 	mu sync.Mutex
 	// spent includes an estimate for each request under way, so that
 	// conversations side by side can't each spend the same remainder.
-	spent int64
-	usage []record.Usage
+	spent   int64
+	usage   []record.Usage
+	refused bool
 }
 
 // NewMeter returns a meter that allows limit tokens, input (cached or not) and
@@ -36,6 +37,16 @@ func (m *Meter) Left() int64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return max(0, m.limit-m.spent)
+}
+
+// Refused reports whether a request was ever held back for want of tokens.
+func (m *Meter) Refused() bool {
+	if m == nil {
+		return false
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.refused
 }
 
 // Usage returns what was spent, ordered by role and model.
@@ -87,6 +98,7 @@ func (m *Meter) reserve(tokens int64) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.spent >= m.limit || tokens > m.limit-m.spent {
+		m.refused = true
 		return fmt.Errorf("%w: %d of %d used, and the next request needs about %d", ErrBudget, m.spent, m.limit, tokens)
 	}
 	m.spent += tokens

@@ -41,7 +41,7 @@ func (p *Pipeline) audit(ctx context.Context, job Job, id string) (record.Run, e
 	run := b.Audit(ctx, checks.Request{
 		Previous: usablePrevious(ctx, job), Dismissed: job.Dismissed, Requested: job.Requested, Full: job.Full, Lessons: p.auditorLessons(ctx, job, b),
 	})
-	run.Tree, run.Usage = string(b.HeadTree()), b.Meter.Usage()
+	run.Tree, run.Usage, run.Prompts = string(b.HeadTree()), b.Meter.Usage(), b.promptVersions(false)
 	p.recent.put(id, b.Results)
 	if run.Status == record.Skipped && len(run.Unchecked) == 0 {
 		return run, nil // it needed no command

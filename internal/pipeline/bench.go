@@ -113,6 +113,7 @@ func (p *Pipeline) addModels(ctx context.Context, job Job, options *checks.Optio
 		options.NoModel = "this repository's tokens for today (UTC) are spent"
 	default:
 		options.Auditors, options.Prover, options.Meter = p.auditors, p.builder, agent.NewMeter(tokens)
+		return p.addPrompts(ctx, job, options)
 	}
 	return nil
 }

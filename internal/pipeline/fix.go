@@ -95,7 +95,7 @@ func (p *Pipeline) loop(ctx context.Context, job Job, run record.Run, req FixReq
 		return p.finish(ctx, ended(run, record.Loop{Outcome: record.LoopFailed, Reason: err.Error()}))
 	}
 	defer b.close()
-	run.Tree = string(b.HeadTree())
+	run.Tree, run.Prompts = string(b.HeadTree()), b.promptVersions(req.Builder == "")
 	options := p.loopOptions(b, req)
 	options.Resume = resume
 	options.OnIteration = func(sofar record.Loop) {

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"doubt/config"
 	"doubt/internal/git"
+	"doubt/internal/prompt"
 	"doubt/internal/record"
 )
 
@@ -43,6 +44,8 @@ type Job struct {
 	Requested, Full bool
 	// NoModel, where set, says why this job may not call a model.
 	NoModel string
+	// Prompts, for the roles that it has, replace the repository's.
+	Prompts map[record.Role]prompt.Sections
 
 	Progress record.Progress
 }

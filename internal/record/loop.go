@@ -59,6 +59,8 @@ type Loop struct {
 	Fixes []Fix `json:"fixes,omitempty"`
 	// Remaining are the findings that the loop took on, or met, and did not clear.
 	Remaining []Finding `json:"remaining,omitempty"`
+	// Objections are what the re-audits found against the fix, mended since or not.
+	Objections []string `json:"objections,omitempty"`
 	// FinalRun is the full, uncached run in a fresh checkout of the last commit.
 	FinalRun *TestSummary `json:"final_run,omitempty"`
 	Stuck    *Stuck       `json:"stuck,omitempty"`

@@ -73,6 +73,9 @@ type Run struct {
 	// Reading says what the auditors have read in full, so that the next audit can go on from it.
 	Reading *Reading `json:"reading,omitempty"`
 
+	// Prompts gives the version of the prompt of each role that had a model.
+	Prompts map[Role]string `json:"prompts,omitempty"`
+
 	Usage    []Usage   `json:"usage,omitempty"`
 	Started  time.Time `json:"started,omitzero"`
 	Finished time.Time `json:"finished,omitzero"`

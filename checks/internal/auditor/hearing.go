@@ -108,7 +108,7 @@ func (s *seat) read(part excerpt.Part, converse func(excerpt.Part) (answer, erro
 }
 
 func (p Panel) converse(ctx context.Context, s *seat, tree *git.Tree, part excerpt.Part, write func(excerpt.Part) (prompt, error)) (answer, error) {
-	system, err := systemPrompt(s.number, p.seats())
+	system, err := p.systemPrompt(s.number)
 	if err != nil {
 		return answer{}, err
 	}

@@ -13,6 +13,7 @@ import (
 	"doubt/internal/agent"
 	"doubt/internal/git"
 	"doubt/internal/model"
+	sections "doubt/internal/prompt"
 	"doubt/internal/record"
 )
 
@@ -26,6 +27,8 @@ type Panel struct {
 	// Policy is the commit that instruction files come from. Without one there are none.
 	Policy   git.Hash
 	Progress record.Progress
+	// Sections replace the built-in ones of the same names.
+	Sections sections.Sections
 }
 
 // Request is a change to audit.

@@ -12,6 +12,7 @@ import (
 	"doubt/checks/internal/auditor/excerpt"
 	"doubt/checks/internal/claims"
 	"doubt/internal/agent"
+	sections "doubt/internal/prompt"
 	"doubt/internal/record"
 	"doubt/internal/text"
 )
@@ -24,10 +25,13 @@ const (
 	maxEntryBytes       = 400
 )
 
-//go:embed prompts/*.tmpl
+//go:embed prompts
 var promptFiles embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{"quote": agent.Quote}).ParseFS(promptFiles, "prompts/*.tmpl"))
+
+// BuiltIn returns the sections of the system prompt that evolution may rewrite.
+func BuiltIn() sections.Sections { return sections.MustLoad(promptFiles, "prompts/system") }
 
 // emphases are dealt to the auditors when there are several.
 var emphases = []string{
@@ -71,9 +75,12 @@ func promptText() []string {
 	return all
 }
 
-func systemPrompt(seat, seats int) (string, error) {
-	var data struct{ Emphasis string }
-	if seats > 1 {
+func (p Panel) systemPrompt(seat int) (string, error) {
+	data := struct {
+		Sections sections.Sections
+		Emphasis string
+	}{Sections: BuiltIn().With(p.Sections)}
+	if p.seats() > 1 {
 		data.Emphasis = emphases[seat%len(emphases)]
 	}
 	return render("system.tmpl", data)

@@ -127,5 +127,6 @@ func (p Panel) digest(rules rulebook) string {
 		fmt.Fprintf(sum, "%q", p.Models[seat%len(p.Models)].Name())
 	}
 	fmt.Fprintf(sum, "%d %q %q %q %q", p.quorum(), p.Config.Audit.IgnorePaths, rules.configured, rules.files, promptText())
+	fmt.Fprint(sum, BuiltIn().With(p.Sections).Version())
 	return fmt.Sprintf("%x", sum.Sum(nil)[:12])
 }

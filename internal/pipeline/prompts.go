@@ -1,0 +1,56 @@
+package pipeline
+
+import (
+	"context"
+	"maps"
+
+	"doubt/checks"
+	"doubt/internal/prompt"
+	"doubt/internal/record"
+	"doubt/remediation"
+)
+
+func builtInPrompts() map[record.Role]prompt.Sections {
+	return map[record.Role]prompt.Sections{record.Auditor: checks.AuditorPrompt(), record.Builder: remediation.BuilderPrompt()}
+}
+
+// PromptsInUse returns the auditor's and the builder's sections for a repository: those adopted, or else the built-in ones.
+func (p *Pipeline) PromptsInUse(ctx context.Context, repository string) (map[record.Role]prompt.Sections, error) {
+	prompts := builtInPrompts()
+	stored, err := p.Store.Prompts(ctx, repository)
+	for _, one := range stored {
+		if one.InUse {
+			prompts[one.Role] = prompts[one.Role].With(one.Sections)
+		}
+	}
+	return prompts, err
+}
+
+// PromptVersion names a role's sections. The built-in ones have a digest too, since releases change them.
+func PromptVersion(role record.Role, sections prompt.Sections) string {
+	if maps.Equal(sections, builtInPrompts()[role]) {
+		return "built-in-" + sections.Version()
+	}
+	return sections.Version()
+}
+
+func (p *Pipeline) addPrompts(ctx context.Context, job Job, options *checks.Options) (err error) {
+	options.Prompts, err = p.PromptsInUse(ctx, job.Origin.Repository)
+	maps.Copy(options.Prompts, job.Prompts)
+	return err
+}
+
+// promptVersions is what a run records. The builder's counts only where the model builds.
+func (b bench) promptVersions(modelBuilds bool) map[record.Role]string {
+	versions := map[record.Role]string{}
+	if len(b.Auditors) > 0 {
+		versions[record.Auditor] = PromptVersion(record.Auditor, b.Prompts[record.Auditor])
+	}
+	if modelBuilds && b.builder != nil {
+		versions[record.Builder] = PromptVersion(record.Builder, b.Prompts[record.Builder])
+	}
+	if len(versions) == 0 {
+		return nil
+	}
+	return versions
+}
