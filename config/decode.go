@@ -117,7 +117,7 @@ func (d decoder) unknownKey(key *yaml.Node, fields []field, path string) error {
 		siblings = append(siblings, f.key)
 	}
 	path = indexes.ReplaceAllString(path, "")
-	guess, edits := nearest(key.Value, siblings)
+	guess, edits := text.Nearest(key.Value, siblings)
 	guess = join(path, guess)
 	if edits > 2 {
 		// The key may be right, and its indentation wrong.

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+
+	"doubt/internal/text"
 )
 
 // Source is the content of one config file, as it was saved.
@@ -104,7 +106,7 @@ func completeLoops(loops map[string]Loop, from origins) error {
 	for _, name := range slices.Sorted(maps.Keys(loops)) {
 		loop := loops[name]
 		if !slices.Contains(loopModes, name) && loop.Run == "" && len(loop.Checks) == 0 {
-			mode, _ := nearest(name, loopModes)
+			mode, _ := text.Nearest(name, loopModes)
 			return from.errorf(join("loops", name), "the loop %s needs run or checks, since it is not a mode; the nearest mode is %s", quote(name), mode)
 		}
 		for i := range loop.Checks {

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"doubt/internal/text"
 )
 
 // setScalar reads a value by the type of its key, not by YAML's guess, so "3"
@@ -95,7 +97,7 @@ func readChoice(value string, choices []string) (string, error) {
 	}
 	last := len(choices) - 1
 	message := fmt.Sprintf("must be %s or %s, not %s", strings.Join(choices[:last], ", "), choices[last], quote(value))
-	if guess, edits := nearest(word, choices); edits <= len(guess)/2 {
+	if guess, edits := text.Nearest(word, choices); edits <= len(guess)/2 {
 		message += "; the nearest is " + guess
 	}
 	return "", errors.New(message)

@@ -84,7 +84,7 @@ func (v *variables) rejectMisspelt() {
 		if slices.Contains(known, name) || !ours && !inFile {
 			continue
 		}
-		if guess, edits := nearest(name, known); edits <= 2 || ours && inFile {
+		if guess, edits := text.Nearest(name, known); edits <= 2 || ours && inFile {
 			v.reject(name, "is not a setting; the nearest is %s", guess)
 		}
 	}

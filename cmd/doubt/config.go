@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -69,9 +68,7 @@ func configShowCommand(env *environment) *cobra.Command {
 				return err
 			}
 			if output.name == "json" {
-				encoder := json.NewEncoder(env.stdout)
-				encoder.SetIndent("", "  ")
-				return encoder.Encode(settings)
+				return printJSON(env.stdout, settings)
 			}
 			table := tabwriter.NewWriter(env.stdout, 0, 0, 2, ' ', 0)
 			for _, setting := range settings {

@@ -87,6 +87,7 @@ func rootCommand(env *environment) *cobra.Command {
 		serveCommand(env),
 		demoCommand(env),
 		configCommand(env),
+		doctorCommand(env),
 		fixCommand(env),
 		guardCommand(env),
 		initCommand(env),

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -35,7 +34,7 @@ type bubblewrap struct {
 func (s *Sandbox) confine(ctx context.Context, hide []string) error {
 	program, err := s.host.lookPath("bwrap")
 	if err != nil {
-		return errors.New("bubblewrap (bwrap) is not installed")
+		return ErrNotInstalled
 	}
 	dir, err := os.MkdirTemp("", "doubt-probe-")
 	if err != nil {

@@ -23,6 +23,9 @@ const DefaultTimeout = 30 * time.Minute
 // ErrUnavailable means that this machine cannot confine commands.
 var ErrUnavailable = errors.New("no sandbox is available")
 
+// ErrNotInstalled is one cause of ErrUnavailable.
+var ErrNotInstalled = errors.New("bubblewrap (bwrap) is not installed")
+
 // Options describe the machine that a sandbox runs on.
 type Options struct {
 	// Environ is Doubt's own environment. Only the settings of toolchains and registries are taken from it.
