@@ -1,0 +1,229 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"doubt/internal/git"
+	"doubt/internal/pipeline"
+	"doubt/internal/prompt"
+	"doubt/internal/record"
+	"doubt/internal/store"
+	"doubt/remediation/gepa"
+)
+
+const (
+	// minFamilies gives each of the three sets three.
+	minFamilies = 9
+	leaseTerm   = 20 * time.Second
+)
+
+// ErrTooFewCases is returned for a repository whose runs and history can't fill the three sets.
+var ErrTooFewCases = errors.New("there are too few cases to evolve a prompt on")
+
+// Evolution asks for a better prompt for one role.
+type Evolution struct {
+	Role record.Role
+	// Mining bounds the stored cases too.
+	Mining Mining
+	// Budget counts tokens as its cost.
+	Budget gepa.Budget
+	Seed   uint64
+	// Restart drops an interrupted evolution.
+	Restart bool
+	// Allow, which may be nil, is asked before each use of a model. Its error interrupts the evolution.
+	Allow func(context.Context) error
+}
+
+// Evolved is the verdict of an evolution. An offered prompt is stored, and not yet in use.
+type Evolved struct {
+	Role record.Role `json:"role"`
+	// InUse and Version name the prompt that it started from and the best that it found.
+	InUse   string `json:"in_use"`
+	Version string `json:"version"`
+	Resumed bool   `json:"resumed"`
+	gepa.Result
+}
+
+// Evidence gives the scores behind the verdict.
+func (e Evolved) Evidence() string {
+	against := func(s gepa.Scores, set string) string {
+		return fmt.Sprintf("%.2f against %.2f on %d %s cases", s.Best, s.Seed, s.Cases, set)
+	}
+	line := fmt.Sprintf("Compared with %s, it scored %s", e.InUse, against(e.Validation, "validation"))
+	if e.HeldOut.Cases > 0 {
+		line += ", and " + against(e.HeldOut, "held-out")
+	}
+	return line + "."
+}
+
+// checkpoint is all that an interrupted evolution needs to go on.
+type checkpoint struct {
+	// Terms is a digest of what the scores depend on. With other terms they mean nothing.
+	Terms string `json:"terms"`
+	Cases []Case `json:"cases"`
+	// Audits are those of a builder's cases, made once, so that every candidate meets the same findings.
+	// That of a case with nothing to fix is nil.
+	Audits  map[string]*record.Run `json:"audits"`
+	Journal gepa.Journal           `json:"journal"`
+}
+
+// evolution is one sitting of an Evolution, and the gepa.Task of its search.
+type evolution struct {
+	Subject
+	Evolution
+	prompts map[record.Role]prompt.Sections
+	state   checkpoint
+}
+
+// Evolve searches for a better prompt, and goes on from an interrupted search
+// that had the same terms. It returns store.ErrHeld while another process does so.
+func (s Subject) Evolve(ctx context.Context, ask Evolution) (Evolved, error) {
+	if s.Pipeline.Model(ask.Role) == nil {
+		return Evolved{}, fmt.Errorf("no model is configured for the %s: set DOUBT_MODEL", ask.Role)
+	}
+	db := s.Pipeline.Store
+	ctx, release, err := db.Hold(ctx, fmt.Sprintf("evolution of the %s of %s", ask.Role, s.Key), leaseTerm)
+	if err != nil {
+		return Evolved{}, err
+	}
+	defer release()
+	e := &evolution{Subject: s, Evolution: ask}
+	if e.prompts, err = s.Pipeline.PromptsInUse(ctx, s.Key); err != nil {
+		return Evolved{}, err
+	}
+	result := Evolved{Role: ask.Role, InUse: pipeline.PromptVersion(ask.Role, e.prompts[ask.Role])}
+	if result.Resumed, err = e.load(ctx); err != nil {
+		return result, err
+	}
+	sets, err := e.sets(ctx)
+	if errors.Is(err, ErrTooFewCases) {
+		err = errors.Join(err, db.SaveEvolution(ctx, s.Key, ask.Role, nil))
+	}
+	if err != nil {
+		return result, err
+	}
+	if result.Result, err = gepa.Evolve(ctx, gepa.Options{
+		Task: e, Seed: e.prompts[ask.Role], Sets: sets, Budget: ask.Budget, Random: ask.Seed, Journal: &e.state.Journal, Save: e.save, Say: s.Progress.Say,
+	}); err != nil {
+		return result, err
+	}
+	if result.Version = pipeline.PromptVersion(ask.Role, result.Best); result.Offered {
+		result.Version = result.Best.Version()
+		if err := db.Offer(ctx, s.Key, ask.Role, result.Best, result.Evidence()); err != nil {
+			return result, err
+		}
+	}
+	return result, db.SaveEvolution(ctx, s.Key, ask.Role, nil)
+}
+
+// load takes up the stored checkpoint if it still holds, and otherwise gathers cases.
+func (e *evolution) load(ctx context.Context) (resumed bool, err error) {
+	described, err := json.Marshal([]any{e.models(), e.prompts, e.Config, e.Mining, e.Seed})
+	if err != nil {
+		return false, err
+	}
+	terms := fmt.Sprintf("%x", sha256.Sum256(described))
+	saved, _, err := e.Pipeline.Store.Evolution(ctx, e.Key, e.Role)
+	if err != nil {
+		return false, err
+	}
+	if len(saved) > 0 && !e.Restart {
+		if json.Unmarshal(saved, &e.state) == nil && e.state.Terms == terms && e.hasObjects(ctx) {
+			e.Progress.Say(fmt.Sprintf("going on from %d trials", len(e.state.Journal.Trials)))
+			return true, nil
+		}
+		if ctx.Err() != nil {
+			return false, context.Cause(ctx)
+		}
+		e.Progress.Say("starting again: the interrupted evolution had other models, prompts, settings or cases")
+	}
+	stored, err := e.Recall(ctx, e.Mining.Bugs)
+	if err != nil {
+		return false, err
+	}
+	mined, _, err := e.Mine(ctx, e.Mining)
+	if err != nil {
+		return false, err
+	}
+	e.state = checkpoint{Terms: terms, Cases: slices.Concat(stored, mined), Audits: map[string]*record.Run{}}
+	if e.Role == record.Builder {
+		e.state.Cases = slices.DeleteFunc(e.state.Cases, func(c Case) bool { return len(c.Bugs) == 0 })
+	}
+	return false, e.save(ctx)
+}
+
+// hasObjects reports whether the cases' trees are still there. No ref holds them, so git may have pruned them.
+func (e *evolution) hasObjects(ctx context.Context) bool {
+	var ids []git.Hash
+	for _, c := range e.state.Cases {
+		ids = append(ids, c.Base, c.Head)
+		for _, file := range c.Hidden {
+			ids = append(ids, cmp.Or(file.Entry.ID, c.Head))
+		}
+	}
+	_, err := e.Repo.Run(ctx, git.Call{Stdin: lines(ids)}, "rev-list", "--objects", "--quiet", "--stdin")
+	return err == nil
+}
+
+func (e *evolution) save(ctx context.Context) error {
+	if errors.Is(context.Cause(ctx), store.ErrLeaseLost) {
+		return store.ErrLeaseLost
+	}
+	state, err := json.Marshal(e.state)
+	if err != nil {
+		return err
+	}
+	return e.Pipeline.Store.SaveEvolution(context.WithoutCancel(ctx), e.Key, e.Role, state)
+}
+
+// sets deals the usable cases out. A builder's are those whose bug the audit finds.
+func (e *evolution) sets(ctx context.Context) (gepa.Sets, error) {
+	cases := e.state.Cases
+	sets, err := deal(cases, "the stored runs and the history give") // before any token is spent
+	if err != nil || e.Role != record.Builder {
+		return sets, err
+	}
+	for i, c := range cases {
+		if _, done := e.state.Audits[c.Name]; done {
+			continue
+		}
+		e.Progress.Say(fmt.Sprintf("auditing case %d of %d: %s", i+1, len(cases), c.Name))
+		o, err := e.trial(ctx, c, plan{setting: setting{e.prompts, e.Budget.Cost - e.state.Journal.Cost}})
+		e.state.Journal.Cost += o.Tokens
+		if err == nil {
+			if e.state.Audits[c.Name] = nil; o.Found > 0 {
+				e.state.Audits[c.Name] = &o.audit
+			}
+		}
+		if err = errors.Join(err, e.save(ctx)); err != nil {
+			return sets, fmt.Errorf("case %s: %w", c.Name, err)
+		}
+	}
+	return deal(slices.DeleteFunc(slices.Clone(cases), func(c Case) bool { return e.state.Audits[c.Name] == nil }), "the audit finds the bug in")
+}
+
+// deal gives whole families to the three sets in turn, in an order that has nothing to do with their age.
+func deal(cases []Case, counted string) (gepa.Sets, error) {
+	families := map[string][]string{}
+	for _, c := range cases {
+		key := fmt.Sprintf("%x", sha256.Sum256([]byte(c.Family)))
+		families[key] = append(families[key], c.Name)
+	}
+	var sets gepa.Sets
+	if len(families) < minFamilies {
+		return sets, fmt.Errorf("%w: it takes %d separate changes, and %s %d", ErrTooFewCases, minFamilies, counted, len(families))
+	}
+	hands := []*[]string{&sets.Training, &sets.Validation, &sets.HeldOut}
+	for i, key := range slices.Sorted(maps.Keys(families)) {
+		*hands[i%len(hands)] = append(*hands[i%len(hands)], families[key]...)
+	}
+	return sets, nil
+}

@@ -1,0 +1,173 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"doubt/internal/pipeline"
+	"doubt/internal/prompt"
+	"doubt/internal/record"
+	"doubt/internal/text"
+)
+
+// Report is an evaluation. Its JSON is the output of `doubt eval --format json`.
+type Report struct {
+	Version int `json:"version"`
+	// Models and Prompts have no entry for a role with no model.
+	Models  map[record.Role]string `json:"models"`
+	Prompts map[record.Role]string `json:"prompts"`
+	Mining  *Yield                 `json:"mining,omitempty"`
+	Figures Figures                `json:"figures"`
+	Cases   []Outcome              `json:"cases"`
+	// Stopped says why it did not get to every case.
+	Stopped string `json:"stopped,omitempty"`
+}
+
+// Options say how to evaluate.
+type Options struct {
+	// Prompts has the sections of both roles.
+	Prompts map[record.Role]prompt.Sections
+	// AuditOnly leaves out the fixes.
+	AuditOnly bool
+	// Tokens bounds the whole evaluation.
+	Tokens int64
+}
+
+var errTokensSpent = errors.New("the evaluation's tokens are spent")
+
+// Evaluate runs each case. When it is cancelled or out of tokens, the report covers those that it finished.
+func (s Subject) Evaluate(ctx context.Context, cases []Case, options Options) Report {
+	r := Report{Version: record.Version, Models: s.models(), Prompts: map[record.Role]string{}, Cases: []Outcome{}}
+	for role := range r.Models {
+		r.Prompts[role] = pipeline.PromptVersion(role, options.Prompts[role])
+	}
+	for i, c := range cases {
+		s.Progress.Say(fmt.Sprintf("case %d of %d: %s", i+1, len(cases), c.Name))
+		o, err := s.runWithin(ctx, c, plan{setting: setting{options.Prompts, options.Tokens - r.Figures.Tokens}, fix: !options.AuditOnly})
+		if ctx.Err() != nil || errors.Is(err, errTokensSpent) {
+			r.Figures.Tokens, r.Figures.NotRun = r.Figures.Tokens+o.Tokens, r.Figures.NotRun+len(cases)-i
+			r.Stopped = cmp.Or(context.Cause(ctx), err).Error()
+			break
+		}
+		if err != nil {
+			o.Error = err.Error()
+		}
+		r.Figures.add(o, !options.AuditOnly)
+		r.Cases = append(r.Cases, o)
+	}
+	return r
+}
+
+// runWithin refuses to score a case that the plan's tokens cut short, where the repository's own budget would not have.
+func (s Subject) runWithin(ctx context.Context, c Case, p plan) (Outcome, error) {
+	if p.tokens <= 0 {
+		return Outcome{}, errTokensSpent
+	}
+	o, err := s.run(ctx, c, p)
+	if o.starved && p.tokens < s.Config.Budget.Tokens {
+		err = errTokensSpent
+	}
+	return o, err
+}
+
+func (s Subject) models() map[record.Role]string {
+	models, settings := map[record.Role]string{}, s.Pipeline.Settings
+	var auditors []string
+	for _, auditor := range settings.Auditors {
+		auditors = append(auditors, auditor.String())
+	}
+	if len(auditors) > 0 {
+		models[record.Auditor] = strings.Join(auditors, ", ")
+	}
+	if settings.Builder != nil {
+		models[record.Builder] = settings.Builder.String()
+	}
+	return models
+}
+
+// WriteText prints the report for a terminal.
+func (r Report) WriteText(w io.Writer) error {
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "CASE\tSOURCE\tFOUND\tFALSE ALARMS\tFIX\tTOKENS\tTIME")
+	for _, o := range r.Cases {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%.0fs\n", o.Case, o.Source, o.columns(), o.Tokens, o.Seconds)
+	}
+	f := r.Figures
+	fmt.Fprintf(table, "\nRecall\t%s\nPrecision\t%s\nQuiet on clean changes\t%s\nProved fixes\t%s\n", f.Recall.share("bugs"), f.Precision.share("places"), f.Quiet.share("changes"), f.Proved.share("changes with a bug"))
+	if f.Objections.Value != nil {
+		fmt.Fprintf(table, "Auditor findings per fix\t%.2f\n", *f.Objections.Value)
+	}
+	fmt.Fprintf(table, "Tokens\t%d\nTime\t%.0fs\n\n", f.Tokens, f.Seconds)
+	table.Flush()
+	for _, note := range r.notes() {
+		fmt.Fprintln(&out, text.Line(note, 500))
+	}
+	_, err := io.WriteString(w, text.Terminal(out.String()))
+	return err
+}
+
+func (r Report) notes() []string {
+	var notes []string
+	if len(r.Models) == 0 {
+		notes = append(notes, "No model is configured, so this scores the tests, the analyzers and the guard alone.")
+	}
+	for _, role := range slices.Sorted(maps.Keys(r.Models)) {
+		notes = append(notes, fmt.Sprintf("The %s was %s, with prompt %s.", role, r.Models[role], r.Prompts[role]))
+	}
+	if r.Mining != nil {
+		notes = append(notes, r.Mining.String())
+	}
+	for _, o := range r.Cases {
+		if o.Error != "" {
+			notes = append(notes, fmt.Sprintf("%s could not be run: %s", o.Case, o.Error))
+		} else if len(o.Unchecked) > 0 {
+			notes = append(notes, fmt.Sprintf("Not checked in %s: %s", o.Case, strings.Join(o.Unchecked, "; ")))
+		}
+	}
+	if r.Stopped != "" {
+		notes = append(notes, "It stopped early: "+r.Stopped+".")
+	}
+	if n := r.Figures.NotRun; n > 0 {
+		notes = append(notes, fmt.Sprintf("The figures leave out the cases that were not run: %d.", n))
+	}
+	return notes
+}
+
+func (o Outcome) columns() string {
+	if o.Error != "" {
+		return "not run\t-\t-"
+	}
+	found, fix := "(clean)", "-"
+	if o.Bugs > 0 {
+		found = fmt.Sprintf("%d of %d", o.Found, o.Bugs)
+	}
+	if o.Fix != nil && o.Fix.Proved {
+		fix = "proved"
+	} else if o.Fix != nil {
+		fix = "not proved"
+	}
+	return fmt.Sprintf("%s\t%d\t%s", found, o.Places-o.Right, fix)
+}
+
+func (r Ratio) share(unit string) string {
+	if r.Value == nil {
+		return "not measured"
+	}
+	return fmt.Sprintf("%.0f%% (%d of %d %s)", 100**r.Value, r.Count, r.Of, unit)
+}
+
+func (y Yield) String() string {
+	line := fmt.Sprintf("Commits read: %d. Small fixes with a test: %d. Confirmed bugs: %d.", y.Commits, y.Tried, y.Bugs)
+	for _, why := range slices.Sorted(maps.Keys(y.Rejected)) {
+		line += fmt.Sprintf(" Left out since %s: %d.", why, y.Rejected[why])
+	}
+	return line
+}
