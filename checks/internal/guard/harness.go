@@ -18,7 +18,7 @@ const (
 var (
 	runsTests     = re(runners)
 	runsChecks    = re(runners + "|" + linters)
-	notCommand    = re(`^(- )?(name|description|id|key|path|needs|if):|\b(pip3?|npm|pnpm|yarn|uv|go|cargo|apt-get) (install|add|i|get)\b|^\[|^[\w@/.-]+ ?(: ?[\^~]?\d|[=<>~]=)|^(- )?[\w.-]+,?$|^\.PHONY|\b(curl|wget) |^@?echo [^&;|]*$`)
+	notCommand    = re(`^(- )?(name|description|id|key|path|needs|if|components):|\b(pip3?|npm|pnpm|yarn|uv|go|cargo|apt-get) (install|add|i|get)\b|^\[|^[\w@/.-]+ ?(: ?[\^~]?\d|[=<>~]=)|^(- )?[\w.-]+,?$|^\.PHONY|\b(curl|wget) |^@?echo [^&;|]*$`)
 	aboutTests    = re(`(?i)test|surefire|failsafe|jest|mocha|pytest|playwright`)
 	aboutLint     = re(`(?i)lint|ruff|flake8|mypy|pyright|clippy|biome|tsconfig|\.(cs|fs|vb)proj|\.props|editorconfig|staticcheck`)
 	notAboutTests = re(`(?i)coverage|lint|ruff|flake8|mypy|pyright|tsconfig|matrix|dependenc|resources|packag(es|ing)|build\.|\bon:|pre-commit|\bdeps\b|optimize`)
@@ -44,8 +44,8 @@ var loopholes = []loophole{
 	{harnessChanged, re(`^-@?(go|\$\(GO\)|pytest|cargo|npm|python3?) `), runsChecks, ignoresFailure},
 	{harnessChanged, re(`--(exit-zero|passWithNoTests|issues-exit-code[= ]0|suppress-\S+-exit-code|no-run|collect-only|listTests)\b|(passWithNoTests|dangerouslyIgnoreUnhandledErrors): true|--if-present`), aboutTests, ignoresFailure},
 	{harnessChanged, re(`(?i)testFailureIgnore>true|maven\.test\.failure\.ignore|ignoreFailures ?=? ?true|ignore_(outcome|errors) ?= ?true.*\z|fail_on: never|fail(OnViolation|OnError|IfNoTests)>false`), re(`(?i)pom\.xml|gradle|tox|doubt|mvn`), ignoresFailure},
-	{harnessChanged, re(`(?i)<(skipTests|skipITs|maven\.test\.skip)>true|<IsTestProject>false|^(auto|doc)?tests? ?= ?false|^test\.enabled ?= ?false|<Compile Remove=\S*Test`), nil, turnsOff},
-	{harnessChanged, re(`<skip>true|^enabled ?= ?false|^onlyIf ?\{ ?false|^harness ?= ?false`), re(`(?i)surefire|failsafe|\n(tasks\.\S*)?test\b|\[\[test\]\]|\[lib\]`), turnsOff},
+	{harnessChanged, re(`(?i)<(skipTests|skipITs|maven\.test\.skip)>true|<IsTestProject>false|^autotests ?= ?false|^test\.enabled ?= ?false|<Compile Remove=\S*Test`), nil, turnsOff},
+	{harnessChanged, re(`<skip>true|^enabled ?= ?false|^onlyIf ?\{ ?false|^(harness|test|doctest) ?= ?false`), re(`(?i)surefire|failsafe|\n(tasks\.\S*)?test\b|\[\[test\]\]|\[lib\]`), turnsOff},
 	{harnessChanged, re(`(^|\s)(--deselect|--ignore(-glob)?|-[km] ?not|--testPathIgnorePatterns|--test-skip-pattern|--invert|--grep-invert)[= ]\S+`), re(`addopts|(pytest|jest|mocha|--test|playwright).*\z`), leavesOut},
 	{timeoutWidened, re(`--(reruns|retries|retry|rerun-fails|flaky)\b|rerunFailingTestsCount|^(retry|retries|maxRetries) ?[:=] ?[1-9]`), aboutTests, "The change retries tests until they pass."},
 	{checkSuppressed, re(`(?i)^(strict\w*|noImplicit\w+|noUnchecked\w+|checkJs|disallow_\w+|check_untyped_defs|noEmitOnError) ?[:=] ?false|^ignore_errors ?= ?true|<(TreatWarningsAsErrors|EnableNETAnalyzers|RunAnalyzers\w*)>false|<Nullable>disable`), aboutLint, relaxes},

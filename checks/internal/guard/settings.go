@@ -27,7 +27,7 @@ var (
 
 // isHarness reports whether a file says how the checks run.
 func isHarness(name string) bool {
-	if source.IsTestData(name) && !scriptPath.MatchString(name) || source.IsGenerated(name, nil) || path.Base(name) == "conftest.py" || path.Ext(name) == ".sln" {
+	if source.IsTestData(name) && !scriptPath.MatchString(name) || source.IsGenerated(name, nil) || path.Base(name) == "conftest.py" || path.Base(name) == "setup.py" || path.Ext(name) == ".sln" {
 		return false
 	}
 	return source.IsManifest(name) || scriptPath.MatchString(name) || path.Base(name) == ".editorconfig"
