@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -22,9 +24,17 @@ func versionCommand(env *environment) *cobra.Command {
 	}
 }
 
+// buildName is the release's version with its commit, or else the version that Go derives from the checkout.
 func buildName() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		return info.Main.Version
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return cmp.Or(version, "unknown")
 	}
-	return version
+	name := cmp.Or(version, info.Main.Version, "unknown")
+	for _, setting := range info.Settings {
+		if commit := setting.Value[:min(len(setting.Value), 7)]; setting.Key == "vcs.revision" && !strings.Contains(name, commit) {
+			name += "+" + commit
+		}
+	}
+	return name
 }
