@@ -53,6 +53,7 @@ func contract(t *testing.T, url, dir string) {
 	for name, test := range map[string]func(*testing.T, *store.Store, *store.Store){
 		"runs": runs, "commits": commits, "states": states, "marks": marks, "spending": spending,
 		"one holder": oneHolder, "lost lease": lostLease,
+		"expiry": expiry, "activities": activities, "decisions": decisions, "removal": removal,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, a, b) })
 	}

@@ -63,3 +63,6 @@ func after(loop *record.Loop, it record.Iteration) string {
 	}
 	return ""
 }
+
+// recent reports whether an iteration is one of the last few, which start unfolded.
+func recent(loop *record.Loop, it record.Iteration) bool { return it.N > len(loop.Iterations)-2 }

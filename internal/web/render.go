@@ -20,7 +20,7 @@ var files embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"short": short, "count": count, "number": number, "compact": compact, "percent": percent, "duration": duration, "score": score,
-	"tone": tone, "diff": diffLines, "red": red, "green": green, "plain": plain, "after": after, "capital": capital,
+	"tone": tone, "diff": diffLines, "red": red, "green": green, "plain": plain, "after": after, "recent": recent, "capital": capital,
 }).ParseFS(files, "pages/*.html"))
 
 // How often an open page asks whether it has changed.

@@ -16,7 +16,7 @@ const (
 	runsPerPage   = 50
 	maxCategories = 10
 	maxFlakes     = 10
-	maxLessons    = 8
+	lessonsOfKind = 2
 )
 
 // front lists the visitor's repositories, the most recently active first.
@@ -111,7 +111,14 @@ func (v visit) repository(ctx context.Context) (page, error) {
 	view := repositoryView{Figures: past.Figures(), Warnings: past.Warnings(), Tokens: plotTokens(days, now), Recent: runList{Repo: repo}}
 	view.Categories, view.MoreCategories = first(view.Categories, maxCategories)
 	view.Flaky, view.MoreFlaky = first(view.Flaky, maxFlakes)
-	view.Lessons, view.MoreLessons = first(learn.From(past, forgotten).InUse(), maxLessons)
+	shown := map[learn.Kind]int{}
+	for _, lesson := range learn.From(past, forgotten).InUse() {
+		if shown[lesson.Kind]++; shown[lesson.Kind] <= lessonsOfKind {
+			view.Lessons = append(view.Lessons, lesson)
+		} else {
+			view.MoreLessons++
+		}
+	}
 	for _, category := range view.Categories {
 		view.Rows = append(view.Rows, categoryRow{category, stack(category.Tally, view.Categories[0].Total())})
 	}

@@ -103,7 +103,8 @@ func remedies(past history.History) (lessons []Lesson) {
 			}
 			same = append(same, Lesson{
 				ID: id, Kind: Remedy, Support: 1, topic: kind, files: c.Remedy.Files,
-				Text: fmt.Sprintf("A fix that worked: for %s, the commit %s%s %s.", quoted(c.Issue), quoted(c.Remedy.Subject), within(c.Remedy.Files), outcome),
+				Text: fmt.Sprintf("A fix that worked: for the %s finding %s, the commit %s%s %s.",
+					quoted(kind), quoted(c.Issue), quoted(c.Remedy.Subject), within(c.Remedy.Files), outcome),
 			})
 		}
 		lessons = append(lessons, same[:min(len(same), remediesPerKind)]...)

@@ -8,7 +8,9 @@ let version = "";
 function showLocalTimes(root) {
   for (const time of root.querySelectorAll("time")) {
     time.title = time.textContent;
-    time.textContent = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+    const date = new Date(time.dateTime);
+    const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+    time.textContent = date.toLocaleString(undefined, { year, month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
   }
 }
 

@@ -1,0 +1,201 @@
+package signin
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"doubt/internal/history/historytest"
+	"doubt/internal/standin"
+	"doubt/internal/standin/standintest"
+	"doubt/internal/store"
+	"doubt/internal/web"
+)
+
+// site has one private repository, which "reader" can read.
+type site struct {
+	*testing.T
+	github *standintest.GitHub
+	repo   *standin.Repo
+	past   historytest.Past
+	gate   *Gate
+	url    *url.URL
+	page   string
+}
+
+func newSite(t *testing.T) *site {
+	t.Parallel()
+	s := &site{T: t, github: standintest.New(t)}
+	s.repo = s.github.CreateRepo("acme/shop", standin.Files{"a": "a"})
+	s.repo.Grant("reader", "read")
+	s.past = historytest.New(t).Other(fmt.Sprint("github:", s.repo.ID), "acme/shop")
+	server := httptest.NewUnstartedServer(nil)
+	s.url = &url.URL{Scheme: "http", Host: server.Listener.Addr().String()}
+	var err error
+	s.gate, err = New(s.past.Store, s.github.Credentials(), s.url.String())
+	s.past.Must(err)
+	server.Config.Handler = s.gate.Handler()
+	server.Start()
+	t.Cleanup(server.Close)
+	s.page = s.url.String() + web.RepositoryPath(s.past.Key)
+	return s
+}
+
+// browser stops at a redirect, so that a test sees where it leads.
+func (s *site) browser(cookies ...*http.Cookie) *http.Client {
+	jar, _ := cookiejar.New(nil)
+	jar.SetCookies(s.url, cookies)
+	return &http.Client{Jar: jar, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
+
+// send checks the answer's status, and returns where it leads, or else its body.
+func (s *site) send(b *http.Client, method, address string, status int, header ...string) string {
+	s.Helper()
+	request, err := http.NewRequestWithContext(s.Context(), method, address, nil)
+	s.past.Must(err)
+	if len(header) == 2 {
+		request.Header.Set(header[0], header[1])
+	}
+	response, err := b.Do(request)
+	s.past.Must(err)
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body)
+	if response.StatusCode != status {
+		s.Fatalf("%s answered %d, want %d:\n%s", address, response.StatusCode, status, body)
+	}
+	if to := response.Header.Get("Location"); to != "" {
+		return to
+	}
+	return string(body)
+}
+
+func (s *site) get(b *http.Client, address string, status int) string {
+	s.Helper()
+	return s.send(b, http.MethodGet, address, status)
+}
+
+// authorize returns the address that GitHub sends the person back to.
+func (s *site) authorize(b *http.Client, login, next string) string {
+	s.Helper()
+	public := s.get(b, s.url.String()+web.SignInPath+"?next="+url.QueryEscape(next), http.StatusFound)
+	return s.get(b, s.get(b, public, http.StatusFound)+"&login="+login, http.StatusFound)
+}
+
+func (s *site) signIn(login string) *http.Client {
+	s.Helper()
+	b := s.browser()
+	s.get(b, s.authorize(b, login, "/"), http.StatusSeeOther)
+	return b
+}
+
+func TestGitHubDecidesWhoReadsWhat(t *testing.T) {
+	s := newSite(t)
+	reader, stranger := s.signIn("reader"), s.signIn("stranger")
+	s.get(reader, s.page, http.StatusOK)
+	s.get(stranger, s.page, http.StatusNotFound)
+
+	// The fixture's other repository has the same name, and an id that GitHub does not give for it.
+	s.get(reader, s.url.String()+web.RepositoryPath("github:1"), http.StatusNotFound)
+	s.past.Must(s.past.SaveRepository(t.Context(), store.Repository{Key: "acme/shop", Name: "acme/shop"}))
+	s.get(reader, s.url.String()+web.RepositoryPath("acme/shop"), http.StatusNotFound)
+	if front := s.get(reader, s.url.String(), http.StatusOK); strings.Count(front, "/repositories/") != 1 {
+		t.Errorf("the front page is:\n%s", front)
+	}
+
+	asked := len(s.github.Requests("repos/get"))
+	s.repo.Grant("reader", "none")
+	if s.get(reader, s.page, http.StatusOK); len(s.github.Requests("repos/get")) != asked {
+		t.Error("GitHub is asked for every page")
+	}
+	s.gate.answers.mu.Lock()
+	for q, until := range s.gate.answers.until {
+		s.gate.answers.until[q] = until.Add(-answerLife)
+	}
+	s.gate.answers.mu.Unlock()
+	s.get(reader, s.page, http.StatusNotFound)
+
+	s.repo.MakePublic()
+	s.get(stranger, s.page, http.StatusOK)
+	s.get(s.browser(), s.page, http.StatusUnauthorized)
+	s.github.ExpireTokens()
+	s.get(reader, s.page, http.StatusUnauthorized)
+}
+
+func TestNothingIsShownWhileGitHubIsDown(t *testing.T) {
+	s := newSite(t)
+	reader := s.signIn("reader")
+	s.github.Close()
+	if page := s.get(reader, s.page, http.StatusServiceUnavailable); strings.Contains(page, "acme") {
+		t.Errorf("got:\n%s", page)
+	}
+}
+
+func TestASignInFinishesOnlyWhereItBegan(t *testing.T) {
+	s := newSite(t)
+	own, other := s.browser(), s.browser()
+	back := s.authorize(own, "reader", "/")
+	s.get(other, back, http.StatusBadRequest)
+	othersBack, _ := url.Parse(s.authorize(other, "stranger", "/"))
+	s.get(other, back, http.StatusBadRequest)
+
+	// With the right state, another sign-in's code still fails for want of its verifier.
+	stolen, _ := url.Parse(back)
+	othersBack.RawQuery = url.Values{"state": {othersBack.Query().Get("state")}, "code": {stolen.Query().Get("code")}}.Encode()
+	s.get(other, othersBack.String(), http.StatusBadGateway)
+	s.get(other, s.page, http.StatusUnauthorized)
+
+	s.get(own, back, http.StatusSeeOther)
+	s.get(own, back, http.StatusBadRequest)
+	s.get(other, s.authorize(other, "reader", "/")+"&error=access_denied", http.StatusForbidden)
+}
+
+func TestASignInLeadsBackToThisSiteOnly(t *testing.T) {
+	s := newSite(t)
+	for _, next := range []string{"/runs/r1?a=b", "", "//elsewhere.invalid", "https://elsewhere.invalid", "@elsewhere.invalid", ".invalid", `/\elsewhere.invalid`} {
+		b := s.browser()
+		to, err := url.Parse(s.get(b, s.authorize(b, "reader", next), http.StatusSeeOther))
+		if err != nil || to.Host != s.url.Host || strings.HasPrefix(next, "/runs") && to.RequestURI() != next {
+			t.Errorf("%q leads to %v (%v)", next, to, err)
+		}
+	}
+}
+
+func TestOnlyAWholeAndLivingCookieCounts(t *testing.T) {
+	s := newSite(t)
+	reader := s.signIn("reader")
+	cookie := *reader.Jar.Cookies(s.url)[0]
+	s.get(s.browser(&cookie), s.page, http.StatusOK)
+	s.get(s.browser(&http.Cookie{Name: sessionCookie, Value: cookie.Value[4:]}), s.page, http.StatusUnauthorized)
+
+	valid := session{Login: "reader", Token: s.github.Tokens()[0]}
+	foreign, err := newJar("another App's secret", s.url)
+	s.past.Must(err)
+	for _, c := range []struct {
+		jar    jar
+		name   string
+		life   time.Duration
+		status int
+	}{
+		{s.gate.jar, sessionCookie, time.Hour, http.StatusOK},
+		{s.gate.jar, sessionCookie, -time.Second, http.StatusUnauthorized},
+		{s.gate.jar, attemptCookie, time.Hour, http.StatusUnauthorized},
+		{foreign, sessionCookie, time.Hour, http.StatusUnauthorized},
+	} {
+		made := httptest.NewRecorder()
+		put(c.jar, made, c.name, valid, c.life)
+		parsed, err := http.ParseSetCookie(made.Header().Get("Set-Cookie"))
+		s.past.Must(err)
+		s.get(s.browser(&http.Cookie{Name: sessionCookie, Value: parsed.Value}), s.page, c.status)
+	}
+
+	signOut := s.url.String() + web.SignOutPath
+	s.send(reader, http.MethodPost, signOut, http.StatusForbidden, "Sec-Fetch-Site", "cross-site")
+	s.send(reader, http.MethodPost, signOut, http.StatusSeeOther)
+	s.get(s.browser(&cookie), s.page, http.StatusUnauthorized)
+}
