@@ -31,6 +31,7 @@ func learnCommand(env *environment) *cobra.Command {
 		choice("forget ID...", "Keep lessons out of every prompt", true),
 		choice("restore ID...", "Use forgotten lessons again", false),
 	)
+	cmd.AddCommand(promptCommands(env, repository)...)
 	return cmd
 }
 

@@ -88,6 +88,7 @@ func rootCommand(env *environment) *cobra.Command {
 		demoCommand(env),
 		configCommand(env),
 		doctorCommand(env),
+		evalCommand(env),
 		fixCommand(env),
 		guardCommand(env),
 		initCommand(env),

@@ -72,7 +72,8 @@ type stage struct {
 type setting struct {
 	prompts map[record.Role]prompt.Sections
 	// tokens, where set, lowers the repository's budget.
-	tokens int64
+	tokens  int64
+	noModel bool
 }
 
 func (s Subject) stage(ctx context.Context, c Case, with setting) (_ *stage, err error) {
@@ -100,6 +101,9 @@ func (s Subject) stage(ctx context.Context, c Case, with setting) (_ *stage, err
 	job := pipeline.Job{
 		Origin: record.Origin{Repository: s.Key}, Name: s.Name, Repo: repo, Config: s.Config, Trust: pipeline.Insider,
 		Title: c.Title, Prompts: with.prompts,
+	}
+	if with.noModel {
+		job.NoModel = "only the case itself is tried"
 	}
 	if with.tokens > 0 {
 		job.Config.Budget.Tokens = min(job.Config.Budget.Tokens, with.tokens)

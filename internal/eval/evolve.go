@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -19,14 +18,13 @@ import (
 	"doubt/remediation/gepa"
 )
 
+// What an evolution is given where nobody says otherwise.
 const (
-	// minFamilies gives each of the three sets three.
-	minFamilies = 9
-	leaseTerm   = 20 * time.Second
+	DefaultBugs   = 15
+	DefaultTrials = 150
 )
 
-// ErrTooFewCases is returned for a repository whose runs and history can't fill the three sets.
-var ErrTooFewCases = errors.New("there are too few cases to evolve a prompt on")
+const leaseTerm = 20 * time.Second
 
 // Evolution asks for a better prompt for one role.
 type Evolution struct {
@@ -67,12 +65,10 @@ func (e Evolved) Evidence() string {
 // checkpoint is all that an interrupted evolution needs to go on.
 type checkpoint struct {
 	// Terms is a digest of what the scores depend on. With other terms they mean nothing.
-	Terms string `json:"terms"`
-	Cases []Case `json:"cases"`
-	// Audits are those of a builder's cases, made once, so that every candidate meets the same findings.
-	// That of a case with nothing to fix is nil.
-	Audits  map[string]*record.Run `json:"audits"`
-	Journal gepa.Journal           `json:"journal"`
+	Terms   string             `json:"terms"`
+	Cases   []Case             `json:"cases"`
+	Vetted  map[string]vetting `json:"vetted"`
+	Journal gepa.Journal       `json:"journal"`
 }
 
 // evolution is one sitting of an Evolution, and the gepa.Task of its search.
@@ -153,7 +149,7 @@ func (e *evolution) load(ctx context.Context) (resumed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	e.state = checkpoint{Terms: terms, Cases: slices.Concat(stored, mined), Audits: map[string]*record.Run{}}
+	e.state = checkpoint{Terms: terms, Cases: slices.Concat(stored, mined), Vetted: map[string]vetting{}}
 	if e.Role == record.Builder {
 		e.state.Cases = slices.DeleteFunc(e.state.Cases, func(c Case) bool { return len(c.Bugs) == 0 })
 	}
@@ -182,48 +178,4 @@ func (e *evolution) save(ctx context.Context) error {
 		return err
 	}
 	return e.Pipeline.Store.SaveEvolution(context.WithoutCancel(ctx), e.Key, e.Role, state)
-}
-
-// sets deals the usable cases out. A builder's are those whose bug the audit finds.
-func (e *evolution) sets(ctx context.Context) (gepa.Sets, error) {
-	cases := e.state.Cases
-	sets, err := deal(cases, "the stored runs and the history give") // before any token is spent
-	if err != nil || e.Role != record.Builder {
-		return sets, err
-	}
-	for i, c := range cases {
-		if _, done := e.state.Audits[c.Name]; done {
-			continue
-		}
-		e.Progress.Say(fmt.Sprintf("auditing case %d of %d: %s", i+1, len(cases), c.Name))
-		o, err := e.trial(ctx, c, plan{setting: setting{e.prompts, e.Budget.Cost - e.state.Journal.Cost}})
-		e.state.Journal.Cost += o.Tokens
-		if err == nil {
-			if e.state.Audits[c.Name] = nil; o.Found > 0 {
-				e.state.Audits[c.Name] = &o.audit
-			}
-		}
-		if err = errors.Join(err, e.save(ctx)); err != nil {
-			return sets, fmt.Errorf("case %s: %w", c.Name, err)
-		}
-	}
-	return deal(slices.DeleteFunc(slices.Clone(cases), func(c Case) bool { return e.state.Audits[c.Name] == nil }), "the audit finds the bug in")
-}
-
-// deal gives whole families to the three sets in turn, in an order that has nothing to do with their age.
-func deal(cases []Case, counted string) (gepa.Sets, error) {
-	families := map[string][]string{}
-	for _, c := range cases {
-		key := fmt.Sprintf("%x", sha256.Sum256([]byte(c.Family)))
-		families[key] = append(families[key], c.Name)
-	}
-	var sets gepa.Sets
-	if len(families) < minFamilies {
-		return sets, fmt.Errorf("%w: it takes %d separate changes, and %s %d", ErrTooFewCases, minFamilies, counted, len(families))
-	}
-	hands := []*[]string{&sets.Training, &sets.Validation, &sets.HeldOut}
-	for i, key := range slices.Sorted(maps.Keys(families)) {
-		*hands[i%len(hands)] = append(*hands[i%len(hands)], families[key]...)
-	}
-	return sets, nil
 }

@@ -163,7 +163,7 @@ func (s Subject) casesOf(ctx context.Context, f fix, showTests bool) ([]Case, er
 // confirm runs the hidden tests on both sides, and notes those that tell the sides
 // apart. It reports whether the fix, without its tests, breaks no older one.
 func (s Subject) confirm(ctx context.Context, c *Case) (forwardIsClean bool, err error) {
-	st, err := s.stage(ctx, *c, setting{})
+	st, err := s.stage(ctx, *c, setting{noModel: true})
 	if err != nil {
 		return false, err
 	}

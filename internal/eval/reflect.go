@@ -57,7 +57,7 @@ func (e *evolution) trial(ctx context.Context, c Case, p plan) (Outcome, error) 
 // Try implements gepa.Task.
 func (e *evolution) Try(ctx context.Context, candidate prompt.Sections, name string, allowance int64) (gepa.Trial, error) {
 	c := e.state.Cases[slices.IndexFunc(e.state.Cases, func(c Case) bool { return c.Name == name })]
-	p := plan{setting: setting{maps.Clone(e.prompts), allowance}, audit: e.state.Audits[name], fix: e.Role == record.Builder}
+	p := plan{setting: setting{prompts: maps.Clone(e.prompts), tokens: allowance}, audit: e.state.Vetted[name].Audit, fix: e.Role == record.Builder}
 	p.prompts[e.Role] = candidate
 	e.Progress.Say(fmt.Sprintf("trial %d of at most %d: %s on %s", len(e.state.Journal.Trials)+1, e.Budget.Trials, candidate.Version(), name))
 	o, err := e.trial(ctx, c, p)

@@ -50,7 +50,7 @@ func (s Subject) Evaluate(ctx context.Context, cases []Case, options Options) Re
 	}
 	for i, c := range cases {
 		s.Progress.Say(fmt.Sprintf("case %d of %d: %s", i+1, len(cases), c.Name))
-		o, err := s.runWithin(ctx, c, plan{setting: setting{options.Prompts, options.Tokens - r.Figures.Tokens}, fix: !options.AuditOnly})
+		o, err := s.runWithin(ctx, c, plan{setting: setting{prompts: options.Prompts, tokens: options.Tokens - r.Figures.Tokens}, fix: !options.AuditOnly})
 		if ctx.Err() != nil || errors.Is(err, errTokensSpent) {
 			r.Figures.Tokens, r.Figures.NotRun = r.Figures.Tokens+o.Tokens, r.Figures.NotRun+len(cases)-i
 			r.Stopped = cmp.Or(context.Cause(ctx), err).Error()
@@ -71,7 +71,7 @@ func (s Subject) runWithin(ctx context.Context, c Case, p plan) (Outcome, error)
 		return Outcome{}, errTokensSpent
 	}
 	o, err := s.run(ctx, c, p)
-	if o.starved && p.tokens < s.Config.Budget.Tokens {
+	if own := s.Config.Budget.Tokens; o.starved && p.tokens < min(own, cmp.Or(s.Pipeline.Settings.MaxBudget.Tokens, own)) {
 		err = errTokensSpent
 	}
 	return o, err

@@ -10,13 +10,14 @@ import (
 	"doubt/remediation"
 )
 
-func builtInPrompts() map[record.Role]prompt.Sections {
+// BuiltInPrompts returns the auditor's and the builder's sections as Doubt ships them.
+func BuiltInPrompts() map[record.Role]prompt.Sections {
 	return map[record.Role]prompt.Sections{record.Auditor: checks.AuditorPrompt(), record.Builder: remediation.BuilderPrompt()}
 }
 
 // PromptsInUse returns the auditor's and the builder's sections for a repository: those adopted, or else the built-in ones.
 func (p *Pipeline) PromptsInUse(ctx context.Context, repository string) (map[record.Role]prompt.Sections, error) {
-	prompts := builtInPrompts()
+	prompts := BuiltInPrompts()
 	stored, err := p.Store.Prompts(ctx, repository)
 	for _, one := range stored {
 		if one.InUse {
@@ -28,7 +29,7 @@ func (p *Pipeline) PromptsInUse(ctx context.Context, repository string) (map[rec
 
 // PromptVersion names a role's sections. The built-in ones have a digest too, since releases change them.
 func PromptVersion(role record.Role, sections prompt.Sections) string {
-	if maps.Equal(sections, builtInPrompts()[role]) {
+	if maps.Equal(sections, BuiltInPrompts()[role]) {
 		return "built-in-" + sections.Version()
 	}
 	return sections.Version()
