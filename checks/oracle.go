@@ -47,11 +47,11 @@ func (l *Lab) selection(only []record.TestID) []record.TestID {
 }
 
 func (l *Lab) testKey(tree git.Hash, only []record.TestID) string {
-	key := string(tree)
+	var commands []string
 	for _, o := range l.oracles {
-		key += fmt.Sprintf(" %q %q", o.Name, o.Run)
+		commands = append(commands, o.Name, o.Run)
 	}
-	return fmt.Sprintf("%s %q", key, only)
+	return fmt.Sprintf("%s %q %q", tree, commands, only)
 }
 
 type opener func(context.Context, workspace.State) (*workspace.Workspace, error)

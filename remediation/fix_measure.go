@@ -27,7 +27,7 @@ func (g *fixGoal) measure(ctx context.Context, tree git.Hash, tests record.TestR
 	slices.SortStableFunc(findings, func(a, b record.Finding) int { return g.distance(a) - g.distance(b) })
 	for _, f := range findings {
 		t := g.targetFor(f)
-		stands := true
+		var stands bool
 		switch {
 		case t.unmeasured:
 			stands = !slices.ContainsFunc(g.steps, func(s step) bool { return s.unmeasured && s.key == f.ID })

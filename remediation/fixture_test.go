@@ -174,11 +174,11 @@ func contains(t *testing.T, got, want string) {
 }
 
 func describe(loop record.Loop) string {
-	s := fmt.Sprintf("%s (%s), drafts %q", loop.Outcome, loop.Reason, loop.DraftReasons)
+	lines := []string{fmt.Sprintf("%s (%s), drafts %q", loop.Outcome, loop.Reason, loop.DraftReasons)}
 	for _, it := range loop.Iterations {
-		s += fmt.Sprintf("\n%d %s %v: %s\n%s", it.N, it.Verdict, it.Files, it.Reason, it.Output)
+		lines = append(lines, fmt.Sprintf("%d %s %v: %s\n%s", it.N, it.Verdict, it.Files, it.Reason, it.Output))
 	}
-	return s
+	return strings.Join(lines, "\n")
 }
 
 // conversations is a model that plays one list of turns for each conversation, and the last list from then on.

@@ -101,14 +101,14 @@ func (g *modeGoal) specify(ctx context.Context, requirement string) (check asses
 		return nil, "the repository has no test command", nil
 	}
 	g.Lab.Progress.Say("writing a test for: " + text.Line(requirement, 80))
-	request := requirement
+	request := []string{requirement}
 	if requirement != g.mode.Goal {
-		request += "\n\nIt is one part of this goal, whose other parts get tests of their own:\n" + g.mode.Goal
+		request = append(request, "It is one part of this goal, whose other parts get tests of their own:\n"+g.mode.Goal)
 	}
 	for _, file := range g.frozen {
-		request += "\n\nAnother part's test is in " + file.Path + ". Use the same public names, but neither its path nor its test names:\n" + text.Clip(file.Content, maxTriedDiff)
+		request = append(request, "Another part's test is in "+file.Path+". Use the same public names, but neither its path nor its test names:\n"+text.Clip(file.Content, maxTriedDiff))
 	}
-	proof, tests, err := g.Lab.Specify(ctx, g.Lab.HeadTree(), request)
+	proof, tests, err := g.Lab.Specify(ctx, g.Lab.HeadTree(), strings.Join(request, "\n\n"))
 	switch {
 	case err != nil:
 		return nil, "", err

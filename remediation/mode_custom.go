@@ -68,7 +68,7 @@ var (
 
 // printedScore reads the last "score: N" line, or else an output that is only a number.
 func printedScore(result sandbox.Result) (float64, bool) {
-	output := strings.TrimSpace(string(result.Stdout))
+	output := strings.TrimSpace(result.Stdout)
 	match := bareScore.FindStringSubmatch(output)
 	if all := scoreLine.FindAllStringSubmatch(output, -1); all != nil {
 		match = all[len(all)-1]

@@ -74,11 +74,11 @@ func TestAuditorsRunSideBySideAndDiffer(t *testing.T) {
 		if len(req.Messages) != 1 {
 			t.Errorf("a conversation starts with %d messages", len(req.Messages))
 		}
-		order := ""
+		var order []byte
 		for _, after := range strings.Split(req.Messages[0].Text, "=== ")[1:] {
-			order += after[:1]
+			order = append(order, after[0])
 		}
-		systems[req.System], orders[order] = true, true
+		systems[req.System], orders[string(order)] = true, true
 	}
 	if len(systems) != 3 || len(orders) != 3 {
 		t.Errorf("%d emphases and the file orders %v, want 3 of each", len(systems), orders)

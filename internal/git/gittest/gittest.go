@@ -12,7 +12,7 @@ import (
 // that starts with "#!" makes it executable.
 type Files map[string]string
 
-// Deleted, as a content, removes the file.
+// Deleted is the content that removes a file.
 const Deleted = "\x00deleted"
 
 // Repo is a bare repository that lasts as long as the test.
