@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 
 	"doubt/internal/prompt"
 )
@@ -103,8 +102,8 @@ type Result struct {
 	Cost     int64 `json:"cost"`
 }
 
-// Minimum is the fewest trials with which one child can be tried and offered.
-func (s Sets) Minimum() int { return len(s.Validation) + s.step() + s.verdict() }
+// minimum is the fewest trials with which one child can be tried and offered.
+func (s Sets) minimum() int { return len(s.Validation) + s.step() + s.verdict() }
 
 func (s Sets) step() int    { return 2*batchSize + len(s.Validation) }
 func (s Sets) verdict() int { return 2 * len(s.HeldOut) }
@@ -117,12 +116,15 @@ func Evolve(ctx context.Context, options Options) (Result, error) {
 		return Result{}, errors.New("the prompt has no sections")
 	case len(sets.Training) < batchSize || len(sets.Validation) == 0 || len(sets.HeldOut) == 0:
 		return Result{}, fmt.Errorf("a search needs %d training cases, and some to validate and to hold out", batchSize)
-	case options.Budget.Trials < sets.Minimum():
-		return Result{}, fmt.Errorf("these cases need a budget of at least %d trials, not %d", sets.Minimum(), options.Budget.Trials)
+	case options.Budget.Trials < sets.minimum():
+		return Result{}, fmt.Errorf("these cases need a budget of at least %d trials, not %d", sets.minimum(), options.Budget.Trials)
 	}
-	s := &search{Options: options, random: rand.New(rand.NewPCG(options.Random, 0)), replayed: map[string]bool{}, merged: map[string]bool{}}
+	s := newSearch(options)
 	if err := s.admit(ctx, options.Seed, 0); err != nil {
 		return Result{}, err
+	}
+	if !s.affords(sets.step() + sets.verdict()) {
+		return Result{}, fmt.Errorf("%w: what is left would not cover one rewrite and its verdict", ErrBudget)
 	}
 	// A step whose trials are all known uses none, so the steps are bounded too.
 	for s.step = 1; s.step <= s.Budget.Trials && s.affords(sets.step()+sets.verdict()); s.step++ {

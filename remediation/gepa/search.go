@@ -37,6 +37,10 @@ type search struct {
 	cost     int64
 }
 
+func newSearch(options Options) *search {
+	return &search{Options: options, random: rand.New(rand.NewPCG(options.Random, 0)), replayed: map[string]bool{}, merged: map[string]bool{}}
+}
+
 func (s *search) say(format string, args ...any) {
 	if s.Say != nil {
 		s.Say(fmt.Sprintf(format, args...))
