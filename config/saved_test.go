@@ -32,6 +32,7 @@ func savedForms(t *testing.T, clean string) map[string]string {
 		"trailing spaces":     strings.ReplaceAll(clean, "\n", " \t\n"),
 		"blank lines":         "\n" + strings.ReplaceAll(clean, "\n", "\n  \n"),
 		"indented":            "  " + strings.ReplaceAll(clean, "\n", "\n  "),
+		"no-break spaces":     strings.ReplaceAll(clean, " ", "\u00a0"),
 		"document marker":     "---\n" + clean,
 	}
 }

@@ -33,6 +33,9 @@ type Settings struct {
 	MaxBudget Budget
 	// KeepOutput is how long a stored run keeps its diffs, output and commits.
 	KeepOutput time.Duration
+	// Evolve schedules the evolution of prompts, and EvolveTokens bounds each one.
+	Evolve       Evolve
+	EvolveTokens int64
 	// Workers is how many jobs run at once.
 	Workers int
 	// Environ is the process's environment, without what the settings file adds.
@@ -92,6 +95,7 @@ func LoadSettings(environ []string, file string) (Settings, error) {
 		grants:     v.grants(),
 	}
 	settings.Auditors, settings.Builder = v.models()
+	settings.Evolve, settings.EvolveTokens = v.evolve(settings.Builder), v.count("DOUBT_EVOLVE_TOKENS", 10_000_000)
 	if err := errors.Join(v.problems...); err != nil {
 		return Settings{}, err
 	}

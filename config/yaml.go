@@ -12,9 +12,6 @@ import (
 	"doubt/internal/text"
 )
 
-// pastedIndent is indentation copied from a web page, with no-break spaces.
-var pastedIndent = regexp.MustCompile(`(?m)^[ \x{a0}]*\x{a0}`)
-
 // readYAML returns the file's one document, which is null if it has none.
 // Following every alias in it takes bounded time.
 func readYAML(src Source) (*yaml.Node, error) {
@@ -25,7 +22,8 @@ func readYAML(src Source) (*yaml.Node, error) {
 	if err != nil {
 		return nil, &Error{File: src.Name, Message: err.Error()}
 	}
-	content = pastedIndent.ReplaceAllStringFunc(content, strings.NewReplacer("\u00a0", " ").Replace)
+	// Text copied from a web page has no-break spaces, which neither YAML nor a shell splits at.
+	content = strings.ReplaceAll(content, "\u00a0", " ")
 
 	root := &yaml.Node{Kind: yaml.ScalarNode}
 	documents := yaml.NewDecoder(strings.NewReader(content))
