@@ -26,20 +26,12 @@ func repositoryFlag(cmd *cobra.Command) *string {
 	return cmd.PersistentFlags().String("repository", "", "use the App's runs on `OWNER/NAME`, in place of those on the repository that you are in")
 }
 
-// openStore opens the store, and lets old output expire.
 func openStore(ctx context.Context, env *environment) (*store.Store, error) {
 	settings, err := env.settings()
 	if err != nil {
 		return nil, err
 	}
-	runs, err := store.Open(ctx, settings.DatabaseURL, settings.DataDir)
-	if err != nil {
-		return nil, err
-	}
-	if err := runs.Expire(ctx, settings.KeepOutput); err != nil {
-		return nil, errors.Join(err, runs.Close())
-	}
-	return runs, nil
+	return store.Open(ctx, settings.DatabaseURL, settings.DataDir)
 }
 
 // withArchive calls do for the named repository, or else for the one that the user is in.

@@ -64,7 +64,7 @@ func (p *Pipeline) announce(ctx context.Context, job *Job, run record.Run) (end 
 		beating.Wait()
 		_ = p.Store.EndActivity(ctx, run.ID)
 		if p.Local && p.Settings.KeepOutput > 0 { // a server has its upkeep
-			_ = p.Store.Expire(ctx, p.Settings.KeepOutput)
+			_ = p.Store.ExpireLocal(ctx, p.Settings.KeepOutput)
 		}
 	}
 }

@@ -44,8 +44,15 @@ func (s *Store) Spending(ctx context.Context, repository string, since time.Time
 }
 
 // Expire drops the diffs, output and commits of runs that were last saved more than keep ago.
-func (s *Store) Expire(ctx context.Context, keep time.Duration) error {
-	old := "record IS NOT NULL AND saved < " + s.now + " - $1"
+func (s *Store) Expire(ctx context.Context, keep time.Duration) error { return s.expire(ctx, keep, "") }
+
+// ExpireLocal is Expire for all but the App's runs, which a server on the same store may keep for longer.
+func (s *Store) ExpireLocal(ctx context.Context, keep time.Duration) error {
+	return s.expire(ctx, keep, " AND repository NOT IN (SELECT repository FROM repositories WHERE installation <> 0)")
+}
+
+func (s *Store) expire(ctx context.Context, keep time.Duration, among string) error {
+	old := "record IS NOT NULL AND saved < " + s.now + " - $1" + among
 	_, err := s.db.ExecContext(ctx, "DELETE FROM commit_packs WHERE run IN (SELECT id FROM runs WHERE "+old+")", keep.Milliseconds())
 	if err == nil {
 		_, err = s.db.ExecContext(ctx, "UPDATE runs SET record = NULL WHERE "+old+" AND id NOT IN (SELECT run FROM commit_packs)", keep.Milliseconds())

@@ -32,6 +32,10 @@ func expiry(t *testing.T, a, b *store.Store) {
 		}
 	}
 	must(t, a.Exec(ctx, "UPDATE runs SET saved = saved - 7200000 WHERE id = 'old'"))
+	must(t, errors.Join(a.SaveRepository(ctx, store.Repository{Key: "expiry", Name: "acme/expiry", Installation: 1}), b.ExpireLocal(ctx, time.Hour)))
+	if old, err := a.Run(ctx, "old"); err != nil || old.Expired {
+		t.Errorf("the command line expired a run of the App's (%v)", err)
+	}
 	must(t, b.Expire(ctx, time.Hour))
 
 	old, err := a.Run(ctx, "old")

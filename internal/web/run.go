@@ -116,7 +116,7 @@ func (v visit) runPage(ctx context.Context, repo repository, run record.Run, act
 	for _, sibling := range slices.Backward(past.Runs[max(0, len(past.Runs)-maxSiblings):]) {
 		view.Siblings = append(view.Siblings, history.EntryAmong(sibling, activities))
 	}
-	p := page{template: "run", Title: view.Heading + " of " + repo.Change(run.Origin.Change).Text, Repository: &repo, Body: view}
+	p := page{template: "run", Title: view.Heading + " of " + repo.Change(run.Origin.Change).Text, Repository: &repo, Body: &view}
 	switch {
 	case activity != nil:
 		p.Refresh = whileRunning
@@ -124,6 +124,11 @@ func (v visit) runPage(ctx context.Context, repo repository, run record.Run, act
 		p.Refresh = whileWaiting
 	}
 	return p, nil
+}
+
+// Waiting reports whether the run has a fix for a finding that is still open.
+func (view *runView) Waiting() bool {
+	return view.Activity == nil && slices.ContainsFunc(view.Listed, func(f findingView) bool { return f.Repair != nil && f.Fate == history.Open })
 }
 
 func heading(run record.Run) string {
@@ -142,8 +147,14 @@ func verdict(run record.Run, entry history.Entry) string {
 		return "The audit is under way"
 	case loop != nil && entry.Outcome == history.Running:
 		return "The loop is under way"
-	case loop == nil, run.Kind == record.KindLoop:
+	case loop == nil:
 		return report.CheckTitle(run)
+	case loop.Outcome == record.Refused:
+		return "The loop did not start"
+	case run.Kind == record.KindLoop && len(loop.Iterations) > 0:
+		return fmt.Sprintf("The score went from %s to %s in %s", score(loop.Start), score(loop.Score), count(len(loop.Iterations), "iteration"))
+	case run.Kind == record.KindLoop:
+		return capital(report.CheckTitle(run))
 	}
 	proved := 0
 	for _, fix := range loop.Fixes {

@@ -61,12 +61,12 @@ func TestARunShowsWhatBecameOfItsFindings(t *testing.T) {
 	past := historytest.New(t)
 	run := fullFix(past)
 	url := serve(t, past, member{past.Key}) + RunPath(run.ID)
-	get(t, url, http.StatusOK, "fix proved", "Dismissed by maintainer: The file is only read", "want 1.01", `<span class="added">`,
+	get(t, url, http.StatusOK, "fix proved", "branch yet", "Dismissed by maintainer: The file is only read", "want 1.01", `<span class="added">`,
 		"https://github.example/acme/shop/blob/"+run.Head+"/cart/total.go#L41")
 	past.Act(run, store.Applied, "")
 	past.Must(past.Expire(t.Context(), -time.Hour))
-	if page := get(t, url, http.StatusOK, ">applied<", "have expired", "it breaks TestEmptyCart"); strings.Contains(page, "want 1.01") {
-		t.Error("expired output is shown")
+	if page := get(t, url, http.StatusOK, ">applied<", "have expired", "it breaks TestEmptyCart"); strings.Contains(page, "want 1.01") || strings.Contains(page, "branch yet") {
+		t.Error("expired output is shown, or an applied fix as waiting")
 	}
 }
 
