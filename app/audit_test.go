@@ -39,12 +39,12 @@ analyzers:
   - {run: "! grep -Hn warn greet.sh", severity: medium}
   - {run: "! grep -Hn note greet.sh", severity: low}
 `}))
-	greet := good
+	greet := []byte(good)
 	for i := range 60 {
-		greet += fmt.Sprintf("warn%d=1\nnote%d=1\n", i, i)
+		greet = fmt.Appendf(greet, "warn%d=1\nnote%d=1\n", i, i)
 	}
 	levels := map[string]int{}
-	for _, a := range w.check(w.open(greet), "success", "60 medium, 60 low").Annotations {
+	for _, a := range w.check(w.open(string(greet)), "success", "60 medium, 60 low").Annotations {
 		levels[a.Level]++
 	}
 	if levels["warning"] != 60 || levels["notice"] != 60 {

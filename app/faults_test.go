@@ -108,6 +108,17 @@ func TestWorkWaitsOutASuspension(t *testing.T) {
 	w.postedOnce(head)
 }
 
+func TestACorruptFileInTheMirrorIsFetchedAgain(t *testing.T) {
+	w := newWorld(t, sample(manual))
+	tree, err := w.repo.Git().Tree(t.Context(), w.open(good+"exit 0\n"))
+	w.must(err)
+	id := string(tree.Entry("tools/spell.sh").ID)
+	object := filepath.Join(w.server.options.Settings.DataDir, "mirrors", fmt.Sprint(w.repo.ID, ".git"), "objects", id[:2], id[2:])
+	w.must(os.Remove(object))
+	w.must(os.WriteFile(object, []byte("rubbish"), 0o600))
+	w.check(w.push(standin.Files{"greet.sh": misspelt}), "failure", "helo is misspelt")
+}
+
 func TestSeveralProcessesShareTheWorkOnPostgreSQL(t *testing.T) {
 	w := unserved(t, sample(""))
 	database := "DOUBT_DATABASE_URL=" + storetest.Postgres(t)

@@ -192,5 +192,6 @@ func (s *Server) work(ctx context.Context) error {
 		Logger: s.options.Logger, LeaseTerm: s.options.leaseTerm,
 	}
 	upkeep.Go(func() { s.keepUp(ctx, w) })
+	upkeep.Go(func() { s.keepEvolving(ctx, w) })
 	return s.queue.Work(ctx, w)
 }

@@ -26,13 +26,13 @@ func (w *world) fetch(status int, response *http.Response, err error) string {
 
 func (w *world) get(address string) string {
 	w.Helper()
-	response, err := http.Get(address) //nolint:bodyclose // fetch closes it
+	response, err := http.Get(address)
 	return w.fetch(http.StatusOK, response, err)
 }
 
 func (w *world) post(status int, address string, form url.Values) string {
 	w.Helper()
-	response, err := http.PostForm(address, form) //nolint:bodyclose // fetch closes it
+	response, err := http.PostForm(address, form)
 	return w.fetch(status, response, err)
 }
 

@@ -90,12 +90,13 @@ func (s *story) showCheck(ctx context.Context, commit git.Hash) error {
 	if err != nil {
 		return err
 	}
-	shown := fmt.Sprintf("Check %q on %s: %s. %s\n", check.Name, commit.Short(), check.Conclusion, check.Title)
+	var shown strings.Builder
+	fmt.Fprintf(&shown, "Check %q on %s: %s. %s\n", check.Name, commit.Short(), check.Conclusion, check.Title)
 	for _, a := range check.Annotations {
 		issue, _, _ := strings.Cut(a.Message, "\n")
-		shown += fmt.Sprintf("\n%s:%d: %s\n  %s", a.Path, a.StartLine, a.Title, issue)
+		fmt.Fprintf(&shown, "\n%s:%d: %s\n  %s", a.Path, a.StartLine, a.Title, issue)
 	}
-	s.quote(shown)
+	s.quote(shown.String())
 	if strings.HasPrefix(check.Title, "Could not check") {
 		return errors.New("the audit could not be made:\n" + readable(check.Summary))
 	}

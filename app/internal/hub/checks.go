@@ -134,7 +134,7 @@ func annotations(batch []report.Annotation) []*github.CheckRunAnnotation {
 	for _, a := range batch {
 		annotation := &github.CheckRunAnnotation{
 			Path: &a.Path, StartLine: &a.StartLine, EndLine: &a.EndLine,
-			AnnotationLevel: new(string(a.Level)), Title: &a.Title, Message: &a.Message,
+			AnnotationLevel: &a.Level, Title: &a.Title, Message: &a.Message,
 		}
 		if a.Details != "" {
 			annotation.RawDetails = &a.Details

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -77,9 +78,9 @@ func failed(doing string, err error) error {
 		return &Error{Doing: doing, cause: err}
 	}
 	code := answer.Response.StatusCode
-	message := cmp.Or(answer.Message, http.StatusText(code))
+	messages := []string{cmp.Or(answer.Message, http.StatusText(code))}
 	for _, detail := range answer.Errors {
-		message += "; " + cmp.Or(detail.Message, detail.Field+" "+detail.Code)
+		messages = append(messages, cmp.Or(detail.Message, detail.Field+" "+detail.Code))
 	}
-	return &Error{Doing: doing, Status: code, cause: fmt.Errorf("GitHub answered %d, %s", code, message)}
+	return &Error{Doing: doing, Status: code, cause: fmt.Errorf("GitHub answered %d, %s", code, strings.Join(messages, "; "))}
 }

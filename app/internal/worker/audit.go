@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -14,7 +15,11 @@ import (
 	"doubt/internal/text"
 )
 
-var errMirrorReset = errors.New("the repository's mirror was corrupt")
+var (
+	errMirrorReset = errors.New("the repository's mirror was corrupt")
+	// gitTrouble matches the reasons that are worth reading a whole mirror for.
+	gitTrouble = regexp.MustCompile(`(?i)\b(git|object|blob|corrupt)`)
+)
 
 func (r *runner) audit(ctx context.Context) error {
 	if err := r.prepare(ctx); err != nil {
@@ -74,8 +79,9 @@ func (r *runner) excuse(ctx context.Context) (*hub.Result, error) {
 
 // endWithout ends an audit that has no run to show.
 func (c *change) endWithout(ctx context.Context, result hub.Result) error {
-	if _, err := c.completeWork(ctx, result); err != nil {
-		return tolerateGone(ctx, c, err)
+	_, err := c.completeWork(ctx, result)
+	if err := tolerate(ctx, err); err != nil {
+		return err
 	}
 	if then := c.Work.Then; then != nil {
 		if err := c.reply(ctx, then.Key, *then.Asked, "There is no audit to go on from. "+text.Markdown(result.Title)); err != nil {
@@ -88,14 +94,6 @@ func (c *change) endWithout(ctx context.Context, result hub.Result) error {
 	}
 	c.Note = fmt.Sprintf("On %s: %s.", c.Head.Short(), result.Title)
 	return c.show(ctx)
-}
-
-// tolerateGone drops work whose check GitHub refuses, since no later try would fare better.
-func tolerateGone(ctx context.Context, c *change, err error) error {
-	if err = tolerate(ctx, err); err == nil {
-		c.Work = nil
-	}
-	return err
 }
 
 // auditRun audits the head, unless an earlier try of the job has.
@@ -114,7 +112,7 @@ func (r *runner) auditRun(ctx context.Context) (record.Run, error) {
 	if err := errors.Join(r.account(ctx, run, started), err); err != nil {
 		return run, err
 	}
-	if run.Status == record.Errored && !run.GuessFailed {
+	if run.Status == record.Errored && gitTrouble.MatchString(run.Reason) {
 		if sound, err := r.mirror.Verify(ctx); !sound {
 			return run, errors.Join(errMirrorReset, err)
 		}

@@ -130,7 +130,9 @@ func (c *change) stop(ctx context.Context, why string) error {
 		return nil
 	}
 	if c.Work.Step == stepAudit {
-		if _, err := c.completeWork(ctx, notice(hub.Cancelled, why, "`/doubt audit` audits the newest commit.")); err != nil {
+		// A refusal, as for a commit that is gone, must not keep the next head from its check.
+		_, err := c.completeWork(ctx, notice(hub.Cancelled, why, "`/doubt audit` audits the newest commit."))
+		if err := tolerate(ctx, err); err != nil {
 			return err
 		}
 	}

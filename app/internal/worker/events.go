@@ -37,7 +37,7 @@ func (w *Worker) Handle(ctx context.Context, e event.Event, try queue.Try) error
 	case event.CheckButton, event.SuiteRerun:
 		err = s.pressed(ctx, e)
 	}
-	return settle(ctx, err, try, func(cause error) error {
+	return settle(ctx, err, try, eventTries, func(error) error {
 		if e.Comment == nil || e.Sender.Bot {
 			return nil
 		}

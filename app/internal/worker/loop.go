@@ -32,6 +32,9 @@ func (r *runner) loop(ctx context.Context) error {
 	if r.job.Trust < pipeline.Approved {
 		return r.refuse(ctx, "This commit is from an outsider's fork, and has not been approved.")
 	}
+	if r.work.Step == stepApply && r.state.Proved == nil {
+		return r.refuse(ctx, "Nothing was applied: the newest audit finds nothing that the fix clears.")
+	}
 	if r.work.Step == stepLoop {
 		if err := remediation.CheckMode(r.work.Mode, r.job.Config); err != nil {
 			return r.refuse(ctx, "The loop did not start: "+err.Error())

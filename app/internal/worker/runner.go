@@ -56,7 +56,7 @@ func (w *Worker) Work(ctx context.Context, task queue.Task, try queue.Try) error
 	if errors.Is(err, errUnwanted) {
 		return nil
 	}
-	return settle(ctx, err, try, func(cause error) error {
+	return settle(ctx, err, try, workTries, func(cause error) error {
 		err := r.whileWanted(ctx, func(ctx context.Context, c *change) error { return r.fail(ctx, c, cause) })
 		if errors.Is(err, errUnwanted) {
 			return nil

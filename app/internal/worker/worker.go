@@ -23,9 +23,11 @@ import (
 )
 
 const (
-	// maxFailures ends a job that keeps failing on Doubt's side, and maxCrashes one that takes its process down.
-	maxFailures = 3
-	maxCrashes  = 5
+	// Work that keeps failing says so on the pull request. An event often can't, and is cheap to repeat.
+	workTries  = 3
+	eventTries = 15
+	// maxCrashes ends work that takes its process down.
+	maxCrashes = 5
 	// maxOutage is how long a job waits for GitHub, or for a suspended installation.
 	maxOutage = 24 * time.Hour
 	// busyPause is how long a job steps aside for another on its pull request.
@@ -65,7 +67,7 @@ func postponement(err error, try queue.Try) (time.Duration, bool) {
 
 // settle turns a job's error into the queue's next step. When no more tries
 // are worth making, giveUp says so on the pull request.
-func settle(ctx context.Context, err error, try queue.Try, giveUp func(cause error) error) error {
+func settle(ctx context.Context, err error, try queue.Try, tries int, giveUp func(cause error) error) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
@@ -76,7 +78,7 @@ func settle(ctx context.Context, err error, try queue.Try, giveUp func(cause err
 		}
 		return queue.Later(wait)
 	}
-	if try.Failures+1 < maxFailures && !errors.Is(err, hub.ErrNotInstalled) && !errors.Is(err, errCrashes) {
+	if try.Failures+1 < tries && !errors.Is(err, hub.ErrNotInstalled) && !errors.Is(err, errCrashes) {
 		log.Warn().Err(err).Msg("a job failed, and will be tried again")
 		return err
 	}
