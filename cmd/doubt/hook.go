@@ -105,17 +105,19 @@ func hookOffCommand(env *environment) *cobra.Command {
 
 // hookStopCommand exits 0 whatever happens, since Claude Code takes 2 for a block.
 func hookStopCommand(env *environment) *cobra.Command {
-	answer := func(a hook.Answer) error {
+	answer := func(a hook.Answer) {
 		if err := a.Write(env.stdout); err != nil {
 			fmt.Fprintln(env.stderr, "doubt:", err)
 		}
-		return nil
 	}
 	cmd := &cobra.Command{
 		Use: "stop", Short: "Answer a coding agent's Stop event; the agent calls this",
-		RunE: func(cmd *cobra.Command, _ []string) error { return answer(onStop(cmd.Context(), env)) },
+		Run: func(cmd *cobra.Command, _ []string) { answer(onStop(cmd.Context(), env)) },
 	}
-	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return answer(hook.Trouble(err)) })
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		answer(hook.Trouble(err))
+		return nil
+	})
 	return cmd
 }
 

@@ -68,6 +68,8 @@ func (s Spec) check() error {
 	switch timeout, err := time.ParseDuration(s.Timeout); {
 	case strings.TrimSpace(s.Oracle) == "":
 		return errors.New(`"oracle" must be a command`)
+	case strings.Contains(s.Oracle, "\u00a0"):
+		return errors.New(`"oracle" has a no-break space, as text copied from a web page may; a shell needs a plain one`)
 	case s.MaxIterations < 0:
 		return errors.New(`"max_iterations" can't be negative`)
 	case s.Timeout != "" && (err != nil || timeout <= 0):

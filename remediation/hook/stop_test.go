@@ -163,6 +163,7 @@ func TestItRunsNothingThatItCannotTrust(t *testing.T) {
 		{trusted, "cd .agent && git init -q && git add . && git -c user.name=A -c user.email=a@example.com commit -qm Ship && cd .. && git add .agent", "came with"},
 		{`{"trusted": true, "oracle": "true"}`, `mkdir .loop && echo '{"base": "HEAD", "loop": ` + trusted + `}' > .loop/state.json && git add .loop`, "came with"},
 		{trusted, "mkdir .loop && echo '{' > .loop/state.json", "is damaged"},
+		{`{"trusted": true, "oracle": "touch\u00a0ran"}`, "", "no-break space"},
 		{`{"trusted": true}`, "", "must be a command"},
 		{`{"trusted": true, "maxIterations": 1, ` + ran + `}`, "", `did you mean "max_iterations"`},
 		{"{\n\"trusted\": true,\n}", "", "line 3 is not JSON"},

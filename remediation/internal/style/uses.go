@@ -47,51 +47,56 @@ func (p *Project) usesIn(d *declaration, terms []term, compiled bool) []use {
 	var found []use
 	for _, t := range terms {
 		u := use{term: t, declaration: d, compiled: compiled}
-		name, fallback := t.token()
-		switch {
-		case name != "" && p.holdsColour(name, d.rule, map[string]bool{}):
-			u.viaToken = true
-		case len(fallback) > 0:
-			found = append(found, p.usesIn(d, fallback, compiled)...)
-			continue
+		_, isLiteral := t.literal()
+		switch name, _ := t.token(); {
 		case name != "":
-			if u.undefined = name; isCompiledName(name) || len(p.visible(name, d.rule)) > 0 || !takesOnlyColour.MatchString(d.property) {
-				continue
-			}
+			found = append(found, p.usesOfToken(u)...)
 		case t.isColourFunction():
-			u.viaToken, u.undefined = p.channelTokens(t, d.rule)
-			if isCompiledName(u.undefined) || !u.viaToken && len(operands(t.inner)) < 3 && u.undefined == "" {
-				found = append(found, p.usesIn(d, t.inner, true)...)
-				continue
-			}
+			found = append(found, p.usesOfChannels(u)...)
 		case t.kind == css.FunctionToken && !lookupFunction.MatchString(t.function()):
 			found = append(found, p.usesIn(d, t.inner, compiled || d.rule.sass && !browserFunction.MatchString(t.function()))...)
-			continue
-		default:
-			if _, ok := t.literal(); !ok || t.kind == css.IdentToken && !takesColour.MatchString(d.property) {
-				continue
-			}
+		case isLiteral && (t.kind != css.IdentToken || takesColour.MatchString(d.property)):
+			found = append(found, u)
 		}
-		found = append(found, u)
 	}
 	return found
 }
 
+// usesOfToken counts a token that holds a colour. One that is not defined counts by its fallback, or where only a colour can stand.
+func (p *Project) usesOfToken(u use) []use {
+	d := u.declaration
+	switch name, fallback := u.token(); {
+	case p.holdsColour(name, d.rule, map[string]bool{}):
+		u.viaToken = true
+	case len(fallback) > 0:
+		return p.usesIn(d, fallback, u.compiled)
+	case isCompiledName(name) || len(p.visible(name, d.rule)) > 0 || !takesOnlyColour.MatchString(d.property):
+		return nil
+	default:
+		u.undefined = name
+	}
+	return []use{u}
+}
+
+// usesOfChannels counts a colour function. It goes through a token if it starts from one, as rgb(var(--ink) / 50%) does.
+func (p *Project) usesOfChannels(u use) []use {
+	arguments := slices.DeleteFunc(operands(u.inner), func(t term) bool { return t.text == "from" })
+	if len(arguments) == 0 {
+		return nil
+	}
+	switch name, _ := arguments[0].token(); {
+	case len(p.visible(name, u.declaration.rule)) > 0:
+		u.viaToken = true
+	case isCompiledName(name) || name == "" && len(arguments) < 3: // Sass's rgba(colour, alpha)
+		return p.usesIn(u.declaration, u.inner, true)
+	default:
+		u.undefined = name
+	}
+	return []use{u}
+}
+
 // isCompiledName reports whether Sass may define a token where Doubt can't see it: as a mixin's parameter, or in a loop.
 func isCompiledName(name string) bool { return strings.Contains(name, "$") }
-
-// channelTokens says whether a colour function starts from a token, as rgb(var(--ink) / 50%) does, or names one that is not defined.
-func (p *Project) channelTokens(function term, from *rule) (viaToken bool, undefined string) {
-	arguments := slices.DeleteFunc(operands(function.inner), func(t term) bool { return t.text == "from" })
-	if len(arguments) == 0 {
-		return false, ""
-	}
-	name, _ := arguments[0].token()
-	if name != "" && len(p.visible(name, from)) > 0 {
-		return true, ""
-	}
-	return false, name
-}
 
 // holdsColour reports whether a token has a colour in any of its definitions.
 func (p *Project) holdsColour(name string, from *rule, seen map[string]bool) bool {
