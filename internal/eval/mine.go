@@ -80,7 +80,7 @@ func (s Subject) Mine(ctx context.Context, m Mining) ([]Case, Yield, error) {
 		if yield.Commits++; fields[1] == "" || !saysFix.MatchString(fields[2]) {
 			continue
 		}
-		subject, _, _ := strings.Cut(fields[2], "\n")
+		subject, _, _ := strings.Cut(strings.TrimSpace(fields[2]), "\n")
 		f := fix{commit: git.Hash(fields[0]), parent: git.Hash(fields[1]), subject: text.Line(subject, 200)}
 		if fits, err := s.split(ctx, &f); err != nil {
 			return nil, yield, err

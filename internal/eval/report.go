@@ -125,12 +125,18 @@ func (r Report) notes() []string {
 	if r.Mining != nil {
 		notes = append(notes, r.Mining.String())
 	}
+	unchecked := map[string]int{}
 	for _, o := range r.Cases {
 		if o.Error != "" {
 			notes = append(notes, fmt.Sprintf("%s could not be run: %s", o.Case, o.Error))
-		} else if len(o.Unchecked) > 0 {
-			notes = append(notes, fmt.Sprintf("Not checked in %s: %s", o.Case, strings.Join(o.Unchecked, "; ")))
+			continue
 		}
+		for _, gap := range o.Unchecked {
+			unchecked[gap]++
+		}
+	}
+	for _, gap := range slices.Sorted(maps.Keys(unchecked)) {
+		notes = append(notes, fmt.Sprintf("Not checked in %d of the cases: %s", unchecked[gap], gap))
 	}
 	if r.Stopped != "" {
 		notes = append(notes, "It stopped early: "+r.Stopped+".")
