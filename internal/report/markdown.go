@@ -38,7 +38,7 @@ func fit(run record.Run, d Delivery, write func(*page)) string {
 	for _, l := range markdownLimits {
 		out = &markdown{}
 		write(&page{medium: out, limits: l, run: run, delivery: d, groups: grouped, rest: rest})
-		if out.Len() <= maxMarkdown {
+		if !out.overflows() {
 			break
 		}
 	}
@@ -49,6 +49,8 @@ type markdown struct {
 	strings.Builder
 	inList, folded bool
 }
+
+func (m *markdown) overflows() bool { return m.Len() > maxMarkdown }
 
 func (*markdown) prose(s string) string { return text.Markdown(s) }
 func (*markdown) code(s string) string  { return text.Code(s) }

@@ -28,6 +28,8 @@ type medium interface {
 	listing(label, lang, untrusted string)
 	// fold holds what most readers can skip. Its title is in Doubt's words only.
 	fold(title string, write func())
+	// overflows reports that the page is too long already, and will be thrown away.
+	overflows() bool
 }
 
 // limits say how much of a run a page shows.
@@ -86,6 +88,9 @@ func (p *page) showPatch(label, patch string) {
 // list writes as many items as the page allows, and says how many it left out.
 func list[T any](p *page, items []T, write func(item T, withOutput bool)) {
 	for i, item := range items[:min(len(items), p.entries)] {
+		if p.overflows() {
+			return
+		}
 		write(item, i < p.shown)
 	}
 	if left := len(items) - p.entries; left > 0 {

@@ -108,6 +108,8 @@ func (t *terminal) paint(code, s string) string {
 	return "\x1b[" + code + "m" + s + "\x1b[0m"
 }
 
+func (*terminal) overflows() bool { return false }
+
 func (*terminal) prose(s string) string { return text.Terminal(s) }
 func (*terminal) code(s string) string  { return text.Terminal(s) }
 

@@ -19,7 +19,7 @@ var commitRewrites = []struct {
 	// Co-authored-by, skip-checks and their like, on any line.
 	{regexp.MustCompile(`(?mi)^([ \t]*(?:[\w-]+-by|skip-checks|request-checks|on-behalf-of|doubt-[\w-]+))[ \t]*:`), "$1 -"},
 	// Any other trailer. The first line may be a subject such as "parser: ...".
-	{regexp.MustCompile(`(?m)(\n[A-Za-z0-9-]+)[ \t]*:([^/]|$)`), "$1 -$2"},
+	{regexp.MustCompile(`(?m)(\n[A-Za-z0-9-]+)[ \t]*:([^/]|/[^/]|/?$)`), "$1 -$2"},
 }
 
 // CommitMessage returns s such that, in a commit message, it cannot mention
