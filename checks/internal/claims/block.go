@@ -16,16 +16,26 @@ type declaration struct {
 	Files      []string `json:"files"`
 	Claims     []string `json:"claims"`
 	NotHandled []string `json:"not_handled"`
+	// CamelCase is NotHandled as JavaScript tools spell it. It is moved there.
+	CamelCase []string `json:"notHandled"`
 }
 
 var (
 	fenceLine = regexp.MustCompile("^\\s*(```+|~~~+)\\s*([^`\\s]*)[^`]*$")
 	// A description may show other JSON, such as a package.json with "files" or a token with "claims".
-	declaresClaims = regexp.MustCompile(`"claims"\s*:\s*[^\s{]|"not_handled"\s*:`)
-	comment        = regexp.MustCompile(`(?s)<!--.*?-->`)
+	declaresClaims = regexp.MustCompile(`"claims"\s*:\s*[^\s{]|"not(?:_h|H)andled"\s*:`)
+	// Whichever starts first wins, so a comment's marks inside a fenced block are text.
+	commentOrBlock = regexp.MustCompile("(?ms)<!--.*?-->|^[ \t]*```[^`\n]*$.*?^[ \t]*```|^[ \t]*~~~.*?^[ \t]*~~~")
 )
 
-func withoutComments(body string) string { return comment.ReplaceAllString(body, "") }
+func withoutComments(body string) string {
+	return commentOrBlock.ReplaceAllStringFunc(body, func(match string) string {
+		if strings.HasPrefix(match, "<!--") {
+			return ""
+		}
+		return match
+	})
+}
 
 // fence is a fenced block, by its bounds in a list of lines, fences included.
 type fence struct {
@@ -93,8 +103,27 @@ func parse(content string) (*declaration, error) {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
 		return nil, fmt.Errorf("line %d: %q must be a list of strings", lineAt(mismatch.Offset), mismatch.Field)
 	}
+	declared.NotHandled = append(declared.NotHandled, declared.CamelCase...)
 	if err != nil || declared.Claims == nil && declared.Files == nil && declared.NotHandled == nil {
 		return nil, errors.New(`expected an object with "claims", "files" or "not_handled"`)
 	}
+	if key := repeatedKey(content); key != "" {
+		return nil, fmt.Errorf("%q is given twice; join the two", text.Line(key, 80))
+	}
 	return &declared, nil
+}
+
+// repeatedKey looks through a valid object, of whose repeated keys encoding/json keeps only the last.
+func repeatedKey(object string) string {
+	decoder := json.NewDecoder(strings.NewReader(object))
+	seen := map[string]bool{}
+	for _, err := decoder.Token(); err == nil && decoder.More(); err = decoder.Decode(new(json.RawMessage)) {
+		token, _ := decoder.Token() // the object is valid
+		key := strings.ToLower(fmt.Sprint(token))
+		if seen[key] {
+			return key
+		}
+		seen[key] = true
+	}
+	return ""
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"doubt/internal/text"
 )
 
@@ -16,6 +18,8 @@ const (
 	maxClaims     = 50
 	maxClaimBytes = 500
 	maxNamedFiles = 20
+	maxPatterns   = 50
+	maxStars      = 6
 )
 
 // Set is what the author says about one change. All of it is untrusted.
@@ -74,12 +78,20 @@ func (s Set) Notes(changed []string) []string {
 		return notes
 	}
 	declared := map[string]bool{}
+	var patterns []string
 	for _, entry := range s.Files {
 		entry = strings.ReplaceAll(entry, `\`, "/")
 		declared[path.Clean(entry)] = true
+		// Matching a few stars is quick. Braces can take exponential time.
+		if stars := strings.Count(entry, "*"); stars > 0 && stars <= maxStars && !strings.Contains(entry, "{") && len(patterns) < maxPatterns {
+			patterns = append(patterns, path.Clean(entry))
+		}
 		declared[path.Clean(lineSuffix.ReplaceAllString(entry, ""))] = true
 	}
 	missing := slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
+		if slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) }) {
+			return true
+		}
 		for ; name != "." && name != "/"; name = path.Dir(name) {
 			if declared[name] {
 				return true

@@ -9,6 +9,9 @@ import (
 // The auditors are still shown the description itself.
 const maxInferred = 12
 
+// maxLabel is the longest start of a line, such as "Not handled: ", that names its topic.
+const maxLabel = 20
+
 var (
 	heading   = regexp.MustCompile(`^(?:#{1,6}\s+(.*)|\*\*([^*]+)\*\*:?|(\pL[\pL -]{2,30}):)$`)
 	listItem  = regexp.MustCompile(`^(?:[-*+•]|\d{1,3}[.)])\s+(.*)`)
@@ -30,7 +33,9 @@ func fromProse(title, body string, commits []string) (said, gaps []string) {
 	for _, p := range passages(body) {
 		switch {
 		case gapTopic.MatchString(p.topic):
-			gaps = append(gaps, p.text)
+			if !idle.MatchString(p.text) {
+				gaps = append(gaps, p.text)
+			}
 		case sideTopic.MatchString(p.topic) || checkbox.MatchString(p.text):
 		case p.item:
 			items = append(items, p.text)
@@ -78,6 +83,7 @@ func passages(body string) []passage {
 	for _, line := range lines {
 		line = strings.TrimSpace(line)
 		title, item := heading.FindStringSubmatch(line), listItem.FindStringSubmatch(line)
+		label, gap, _ := strings.Cut(line, ": ")
 		switch {
 		case line == "" || notProse.MatchString(line):
 			open = false
@@ -85,6 +91,8 @@ func passages(body string) []passage {
 			topic, open = title[1]+title[2]+title[3], false
 		case item != nil:
 			found, open = append(found, passage{topic, item[1], true}), true
+		case gap != "" && len(label) <= maxLabel && gapTopic.MatchString(label):
+			found, open = append(found, passage{label, gap, false}), true
 		case open:
 			found[len(found)-1].text += " " + line
 		default:
