@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -84,12 +85,50 @@ func (n *namer) call(dir string, words []shell.Word) {
 		if i > 0 && words[i-1].Text == "-c" && strings.HasSuffix(words[0].Text, "sh") {
 			n.script(dir, word.Text)
 		}
-		n.file(dir, word.Text)
+		if decides(words, i) {
+			n.file(dir, word.Text)
+		}
 		if _, value, ok := strings.Cut(word.Text, "="); ok {
 			n.file(dir, value)
 		}
 	}
 }
+
+var (
+	interpreter = regexp.MustCompile(`^(\.|source|(ba|da|z)?sh|python[\d.]*|node|tsx|ts-node|deno|bun|ruby|perl|php|java|pwsh|bats` +
+		`|run|exec|env|time|timeout|xargs|nice)$`)
+	// After one of these, an interpreter reads the file as a tool's input.
+	notRunning  = regexp.MustCompile(`^(-m|-n|--check)$`)
+	settingFlag = regexp.MustCompile(`^(-[cfpr]|--[\w-]*(config|file|rc|settings|project|require|import|loader|path|rules)[\w-]*)$`)
+	standard    = regexp.MustCompile(`(?i)expect|golden|want|baseline|config|(^|/)\.[^/]*$|\.(ini|cfg|conf)$`)
+)
+
+// decides tells a word that runs, configures or sets the standard of a command from the subject that it checks.
+func decides(words []shell.Word, i int) bool {
+	program, word := path.Base(words[0].Text), words[i].Text
+	switch {
+	case i == 0, program == "diff", program == "cmp", standard.MatchString(word),
+		source.IsManifest(word), source.IsTest(word), source.IsTestData(word):
+		return true
+	case program == "test", program == "[":
+		return false
+	case settingFlag.MatchString(words[i-1].Text):
+		return true
+	}
+	for j, before := range slices.Backward(words[:i]) {
+		if interpreter.MatchString(path.Base(before.Text)) {
+			return true
+		}
+		isValue := j > 0 && settingFlag.MatchString(words[j-1].Text)
+		if notRunning.MatchString(before.Text) || !isOption.MatchString(before.Text) && !isValue {
+			break
+		}
+	}
+	return false
+}
+
+// isOption matches what may stand between an interpreter and its script: flags, assignments and durations.
+var isOption = regexp.MustCompile(`^-|=|^\d`)
 
 func (n *namer) file(dir, name string) {
 	name = path.Join(dir, name)

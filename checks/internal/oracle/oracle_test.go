@@ -89,3 +89,22 @@ func TestNamedPathsFollowScripts(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestNamedPathsLeaveOutWhatIsChecked(t *testing.T) {
+	t.Parallel()
+	tree := treeOf(t, gittest.Files{"main.py": "", "judge.py": "", "rules.yml": "", "expected.txt": ""})
+	for command, want := range map[string]string{
+		"grep -q step main.py":                      "",
+		"test -f main.py":                           "",
+		"python3 -m py_compile main.py":             "",
+		"ruff check --config rules.yml main.py":     "rules.yml",
+		"uv run python -u judge.py main.py":         "judge.py",
+		"node --import tsx judge.py":                "judge.py",
+		"timeout 10 ./judge.py main.py":             "judge.py",
+		"./judge.py --against expected.txt main.py": "expected.txt judge.py",
+	} {
+		if got := oracle.NamedPaths(tree, []oracle.Oracle{{Oracle: config.Oracle{Run: command}}}); strings.Join(got, " ") != want {
+			t.Errorf("%s: got %q, want %q", command, got, want)
+		}
+	}
+}
