@@ -51,7 +51,7 @@ func firstPage(ctx context.Context, env *environment, runs *store.Store, reposit
 		_, err = runs.Repository(ctx, key)
 	}
 	if err != nil && repository == "" {
-		return "/", nil //nolint:nilerr // outside a repository, or in one with no runs, the front page lists the others
+		return "/", nil // outside a repository, or in one with no runs, the front page lists the others
 	}
 	return web.RepositoryPath(key), err
 }
