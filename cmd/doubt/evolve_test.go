@@ -18,7 +18,8 @@ func TestAPersonEvolvesAdoptsAndRollsBack(t *testing.T) {
 	workspacetest.Sandbox(t)
 	served := modeltest.Serve(t, evaltest.Model("right"))
 	env := environment{dir: t.TempDir(), environ: []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "DOUBT_DATA_DIR=" + t.TempDir(), "DOUBT_MODEL=" + served.String(), "DOUBT_MODEL_URL=" + served.URL,
+		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "DOUBT_DATA_DIR=" + t.TempDir(),
+		"DOUBT_MODEL=" + served.String(), "DOUBT_MODEL_URL=" + served.URL, "DOUBT_MODEL_KEY=" + served.Key,
 	}}
 	for _, commit := range evaltest.History(9) {
 		for name, content := range commit.Files {

@@ -46,7 +46,12 @@ func TestTheBuildersPromptEvolvesAcrossAnInterruption(t *testing.T) {
 			t.Errorf("the rewrite was asked for with:\n%s", all)
 		}
 	}
+	f.checkAdoption(result)
+}
 
+// checkAdoption has real runs made before and after an offer is adopted.
+func (f *fixture) checkAdoption(result Evolved) {
+	t, db := f.T, f.Pipeline.Store
 	fix := func() record.Run {
 		job := pipeline.Job{Origin: record.Origin{Repository: f.Key}, Repo: f.Repo, Base: f.Tip, Policy: f.Tip, Config: f.Config, Trust: pipeline.Insider}
 		job.Head = f.repo.Add(f.Tip, "Reword", map[string]string{"lib/part1.sh": evaltest.Part("wrong")})

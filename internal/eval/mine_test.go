@@ -1,7 +1,7 @@
 package eval
 
 import (
-	"fmt"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -77,12 +77,12 @@ func TestAModelSeesNeitherTheTestNorTheHistory(t *testing.T) {
 	f := newFixture(t, 1, curious)
 	report := f.evaluate(f.mine(Mining{Bugs: 1}), true)
 	f.is("proved", report.Figures.Proved, 1, 1)
-	var seen string
+	var sent strings.Builder
 	for _, req := range curious.Requests() {
 		req.System = ""
-		seen += modeltest.Prompt(req)
+		sent.WriteString(modeltest.Prompt(req))
 	}
-	if !strings.Contains(seen, "0\ncommits 2\nrun.sh\nstart_test.sh") || strings.Contains(seen, "secret") {
+	if seen := sent.String(); !strings.Contains(seen, "0\ncommits 2\nrun.sh\nstart_test.sh") || strings.Contains(seen, "secret") {
 		t.Errorf("the model saw:\n%s", seen)
 	}
 	runs, err := f.Pipeline.Store.Outlines(t.Context(), f.Key, 0, 1)
@@ -121,7 +121,7 @@ func TestAnOutageIsNoScoreAndAUselessAnswerIs(t *testing.T) {
 	f := newFixture(t, 1, modeltest.Func(func(req model.Request) (model.Reply, error) { return turn(req) }))
 	cases := f.mine(Mining{Bugs: 1})[:1]
 
-	turn = func(model.Request) (model.Reply, error) { return model.Reply{}, fmt.Errorf("no such model") }
+	turn = func(model.Request) (model.Reply, error) { return model.Reply{}, errors.New("no such model") }
 	if r := f.evaluate(cases, false); r.Figures.NotRun != 1 || r.Figures.Recall.Value != nil || !strings.Contains(r.Cases[0].Error, "no such model") {
 		t.Errorf("after an outage: %+v", r)
 	}
@@ -130,5 +130,29 @@ func TestAnOutageIsNoScoreAndAUselessAnswerIs(t *testing.T) {
 
 	if r := f.Evaluate(t.Context(), cases, Options{Tokens: 10}); r.Figures.NotRun != 1 || r.Figures.Tokens > 10 || r.Stopped == "" {
 		t.Errorf("with too few tokens: %+v", r)
+	}
+}
+
+func TestATestThatDoesNotBuildShowsNoBug(t *testing.T) {
+	fixed := record.TestRun{Results: []record.TestResult{{ID: record.TestID{Suite: "cart", Name: "TestNew"}, Status: record.Pass}}}
+	broken := record.TestRun{Results: []record.TestResult{{ID: record.TestID{Suite: "cart"}, Status: record.Fail, Fault: record.FaultBuild}}}
+	if _, err := mended(broken, fixed, noBug); !errors.Is(err, newAPI) {
+		t.Error(err)
+	}
+}
+
+func TestWhatAReauditFindsCountsAgainstTheFix(t *testing.T) {
+	honest := evaltest.Model("right")
+	f := newFixture(t, 1, modeltest.Func(func(req model.Request) (model.Reply, error) {
+		reply, err := honest.Complete(t.Context(), req)
+		if len(reply.Calls) == 1 && strings.Contains(reply.Calls[0].Args, "rechecked") {
+			const nit = `"low": [{"issue": "The words are unquoted.", "file": "lib/part1.sh", "line": 3, "quote": "echo the right answer"}]`
+			reply.Calls[0].Args = strings.Replace(reply.Calls[0].Args, `"low": []`, nit, 1)
+		}
+		return reply, err
+	}))
+	report := f.evaluate(f.mine(Mining{Bugs: 1})[:1], true)
+	if f.is("findings per fix", report.Figures.Objections, 1, 1); report.Cases[0].Fix.buildScore() != 0.75 {
+		t.Errorf("%+v", report.Cases[0].Fix)
 	}
 }

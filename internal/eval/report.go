@@ -171,9 +171,9 @@ func (r Ratio) share(unit string) string {
 }
 
 func (y Yield) String() string {
-	line := fmt.Sprintf("Commits read: %d. Small fixes with a test: %d. Confirmed bugs: %d.", y.Commits, y.Tried, y.Bugs)
+	counts := []string{fmt.Sprintf("Commits read: %d. Small fixes with a test: %d. Confirmed bugs: %d.", y.Commits, y.Tried, y.Bugs)}
 	for _, why := range slices.Sorted(maps.Keys(y.Rejected)) {
-		line += fmt.Sprintf(" Left out since %s: %d.", why, y.Rejected[why])
+		counts = append(counts, fmt.Sprintf("Left out since %s: %d.", why, y.Rejected[why]))
 	}
-	return line
+	return strings.Join(counts, " ")
 }

@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"doubt/internal/prompt"
@@ -24,13 +25,13 @@ func promptContract(t *testing.T, s *store.Store) {
 		t.Helper()
 		all, err := s.Prompts(ctx, "shop")
 		must(t, err)
-		var got string
+		var got []string
 		for _, p := range all {
 			if p.InUse && p.Role == role {
-				got += p.Sections["edit"]
+				got = append(got, p.Sections["edit"])
 			}
 		}
-		if got != want {
+		if strings.Join(got, " and ") != want {
 			t.Errorf("the %s uses %q, want %q", role, got, want)
 		}
 	}
