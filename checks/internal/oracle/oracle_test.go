@@ -31,10 +31,17 @@ func TestDetection(t *testing.T) {
 		"npm":           {gittest.Files{"package.json": "\ufeff" + tested, "package-lock.json": ""}, "npm test", "npm ci"},
 		"pnpm":          {gittest.Files{"package.json": tested, "pnpm-lock.yaml": "lockfileVersion: '6.0'"}, "pnpm test", "pnpm@8"},
 		"modern yarn":   {gittest.Files{"package.json": tested, "yarn.lock": "#\n__metadata:\n"}, "yarn test", "@yarnpkg/cli-dist@4"},
-		"requirements":  {gittest.Files{"requirements.txt": "", "requirements-dev.txt": "", "test_a.py": ""}, "python3 -m pytest", "-r requirements-dev.txt -r requirements.txt"},
-		"a group":       {gittest.Files{"pyproject.toml": "[dependency-groups]\r\ntests = []\r\n", "uv.lock": "", "a_test.py": ""}, "uv run --no-sync python -m pytest", "--group tests"},
-		"a workspace":   {gittest.Files{"Cargo.toml": "[workspace]", "a/Cargo.toml": "", "a/src/lib.rs": "#[test]"}, "cargo test --workspace --no-fail-fast", "cargo fetch"},
-		"modules":       {gittest.Files{"pom.xml": "<module>a</module>", "mvnw": "#!", "a/pom.xml": "", "a/src/test/java/A.java": ""}, "./mvnw -B -o test", "in a .;"},
+		"built members": {gittest.Files{
+			"package.json":        `{"workspaces": ["p/*"], "scripts": {"test": "turbo run test"}}`,
+			"p/shop/package.json": `{"name": "shop", "scripts": {"test": "jest"}, "dependencies": {"cart": "*", "left-pad": "1"}, "devDependencies": {"bare": "*"}}`,
+			"p/cart/package.json": `{"name": "cart", "main": "dist/i.js", "scripts": {"build": "tsc"}, "dependencies": {"sum": "*", "shop": "*"}}`,
+			"p/sum/package.json":  `{"name": "sum", "exports": {".": {"import": "./dist/i.mjs"}}, "scripts": {"build": "tsc"}}`,
+			"p/bare/package.json": `{"name": "bare", "main": "./i.js", "scripts": {"build": "tsc"}}`, "p/bare/i.js": "",
+		}, "npm --prefix ../sum run build && npm --prefix ../cart run build && npm test", "npm install"},
+		"requirements": {gittest.Files{"requirements.txt": "", "requirements-dev.txt": "", "test_a.py": ""}, "python3 -m pytest", "-r requirements-dev.txt -r requirements.txt"},
+		"a group":      {gittest.Files{"pyproject.toml": "[dependency-groups]\r\ntests = []\r\n", "uv.lock": "", "a_test.py": ""}, "uv run --no-sync python -m pytest", "--group tests"},
+		"a workspace":  {gittest.Files{"Cargo.toml": "[workspace]", "a/Cargo.toml": "", "a/src/lib.rs": "#[test]"}, "cargo test --workspace --no-fail-fast", "cargo fetch"},
+		"modules":      {gittest.Files{"pom.xml": "<module>a</module>", "mvnw": "#!", "a/pom.xml": "", "a/src/test/java/A.java": ""}, "./mvnw -B -o test", "in a .;"},
 	} {
 		tree := treeOf(t, c.files)
 		oracles, err := oracle.Resolve(tree, nil)

@@ -157,7 +157,7 @@ func (s session) execute(ctx context.Context, command runner.Command, partial bo
 	if err := s.runner.Prepare(s.w.Root()); err != nil {
 		return record.TestRun{}, fmt.Errorf("preparing for the test report: %w", err)
 	}
-	defer func() { _ = s.w.Root().RemoveAll(runner.ReportDir) }() // the next run removes what is left
+	defer func() { _ = s.w.Root().RemoveAll(runner.ScratchDir) }() // the next run removes what is left
 	timeout := cmp.Or(s.Timeout, config.DefaultOracleTimeout)
 	services := make([]sandbox.Service, len(s.Services))
 	for i, service := range s.Services {

@@ -51,7 +51,7 @@ func All(tree *git.Tree) []Project {
 	for _, e := range ecosystems {
 		var dirs []string
 		for _, file := range (folder{tree: tree}).find(e.manifests...) {
-			if dir := parent(file); !slices.ContainsFunc(strings.Split(dir, "/"), isAside) {
+			if dir := parent(file); !isAsideIn(dir) {
 				dirs = append(dirs, dir)
 			}
 		}
@@ -134,6 +134,8 @@ func HasFolder(tree *git.Tree, dir string) bool {
 func IsInstalled(name string) bool {
 	return slices.Contains([]string{"node_modules", "site-packages", ".venv", ".git", "vendor"}, name)
 }
+
+func isAsideIn(dir string) bool { return slices.ContainsFunc(strings.Split(dir, "/"), isAside) }
 
 func isAside(name string) bool {
 	return IsInstalled(name) || strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") || slices.Contains([]string{

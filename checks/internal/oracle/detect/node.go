@@ -13,9 +13,10 @@ import (
 const ToolsDir = ".doubt-tools"
 
 type packageJSON struct {
-	Scripts        map[string]string
-	PackageManager string
-	Workspaces     json.RawMessage
+	Name, PackageManager                            string
+	Scripts                                         map[string]string
+	Workspaces, Main, Exports                       json.RawMessage
+	Dependencies, DevDependencies, PeerDependencies map[string]json.RawMessage
 }
 
 func (f folder) packageJSON() packageJSON {
@@ -46,6 +47,9 @@ func nodeProject(f folder) Project {
 	}
 	manager, setup := packageManager(root)
 	project := Project{Setup: setup, Run: manager + " test", SetupDir: root.dir}
+	if root.dir != f.dir {
+		project.Run = strings.Join(append(f.siblingBuilds(root, manager), project.Run), " && ")
+	}
 	script := f.packageJSON().Scripts["test"]
 	// Each member is an oracle of its own, with named results, unless the root's runner takes them all in.
 	if script == "" || strings.Contains(script, "no test specified") || f.isWorkspace() && fansOut.MatchString(script) {

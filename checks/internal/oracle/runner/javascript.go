@@ -72,10 +72,10 @@ var loadFailure = regexp.MustCompile(`SyntaxError|Cannot find (module|package)|E
 
 // json reads the report of a JavaScript runner.
 func (o Output) json(parse func([]byte) ([]record.TestResult, error)) []record.TestResult {
-	if !o.has(ReportDir + jsonReport) {
+	if !o.has(reportsDir + jsonReport) {
 		return o.withoutReport(loadFailure)
 	}
-	found := o.parse(ReportDir+jsonReport, parse)
+	found := o.parse(reportsDir+jsonReport, parse)
 	for i := range found {
 		found[i].ID.Suite = o.local(found[i].ID.Suite)
 	}

@@ -42,7 +42,7 @@ var (
 )
 
 func (pytest) read(out Output) []record.TestResult {
-	const report = ReportDir + "/pytest.xml"
+	const report = reportsDir + "/pytest.xml"
 	if !out.has(report) {
 		return out.withoutReport(pytestSetUp)
 	}

@@ -50,15 +50,20 @@ var (
 	nodeModule   = regexp.MustCompile(`node_modules/.*\b_?(jest|vitest|mocha)(\.m?js)?$`)
 )
 
-// recognise returns the tool that a call runs, and how many of its words come
-// before the tool's arguments. It may rewrite the call to one that takes them.
-func recognise(v view, call *shell.Call) (tool, int) {
+// recognise cuts a call where it runs a known tool. It may rewrite the call to one that takes the tool's arguments.
+func recognise(v view, call shell.Call) invocation {
 	if name, length := scriptCalled(v, call.Words); name != "" {
 		return recogniseScript(v, call, name, length)
 	}
-	return recogniseProgram(texts(call.Words))
+	return recogniseDirect(call)
 }
 
+func recogniseDirect(call shell.Call) invocation {
+	found, length := recogniseProgram(texts(call.Words))
+	return invocation{tool: found, call: shell.Call{Before: call.Before, Words: call.Words[:length]}, args: call.Words[length:]}
+}
+
+// recogniseProgram returns the tool that the words run, and how many of them come before its arguments.
 func recogniseProgram(words []string) (tool, int) {
 	for at := 0; at < len(words); {
 		program, next := path.Base(words[at]), ""

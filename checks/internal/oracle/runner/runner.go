@@ -16,8 +16,12 @@ import (
 	"doubt/internal/record"
 )
 
-// ReportDir is the workspace's folder for reports. It lasts for one run.
-const ReportDir = ".doubt-report"
+const (
+	// ScratchDir is Doubt's own folder in the workspace. It lasts for one run.
+	ScratchDir = ".doubt-report"
+	// reportsDir has a name that linters and formatters pass over, since a test script may run those on everything.
+	reportsDir = ScratchDir + "/node_modules"
+)
 
 // maxSelection is the longest command that selects tests; Linux takes 128 KiB in one argument.
 const maxSelection = 32 << 10
@@ -25,11 +29,8 @@ const maxSelection = 32 << 10
 // Runner is a test command, with what is known of the program that it ends in.
 type Runner struct {
 	dir, script, report string
-	// tool is nil for a command that is run and read as it is.
-	tool tool
-	// call is the script up to the tool's own arguments, which args are.
-	call shell.Call
-	args []shell.Word
+	// invocation has no tool for a command that is run and read as it is.
+	invocation
 }
 
 // tool is one test runner. Its paths are relative to the oracle's folder.
@@ -65,10 +66,7 @@ type Command struct {
 func For(tree *git.Tree, dir, script, report string) Runner {
 	r := Runner{dir: dir, script: script, report: report}
 	if call, ok := shell.LastCall(strings.TrimSpace(script)); ok && report == "" {
-		var length int
-		if r.tool, length = recognise(view{tree, dir}, &call); r.tool != nil {
-			r.call, r.args = shell.Call{Before: call.Before, Words: call.Words[:length]}, call.Words[length:]
-		}
+		r.invocation = recognise(view{tree, dir}, call)
 	}
 	return r
 }
@@ -91,6 +89,9 @@ func (r Runner) Select(workspace fs.FS, tests []record.TestID) (Command, []recor
 		return Command{Shown: r.script, Script: r.script}, tests
 	}
 	whole := Command{Shown: r.script, Script: r.with(r.tool.reporting(r.args, r.reportDir()))}
+	for _, step := range r.after {
+		whole.Script += " && " + step
+	}
 	files, err := fs.Sub(workspace, cmp.Or(r.dir, "."))
 	if err != nil || slices.ContainsFunc(tests, func(id record.TestID) bool { return id.Suite == "" }) {
 		return whole, tests
@@ -110,12 +111,12 @@ func (r Runner) with(args []shell.Word) string {
 	return shell.Call{Before: r.call.Before, Words: slices.Concat(r.call.Words, args)}.String()
 }
 
-// reportDir is ReportDir as seen from the oracle's folder.
+// reportDir is reportsDir as seen from the oracle's folder.
 func (r Runner) reportDir() string {
 	if r.dir == "" {
-		return "./" + ReportDir
+		return "./" + reportsDir
 	}
-	return strings.Repeat("../", strings.Count(r.dir, "/")+1) + ReportDir
+	return strings.Repeat("../", strings.Count(r.dir, "/")+1) + reportsDir
 }
 
 // Prepare removes earlier reports, so that none that was committed or left over can answer for this run.
@@ -124,24 +125,28 @@ func (r Runner) Prepare(workspace *os.Root) error {
 	if err != nil {
 		return err
 	}
-	for _, file := range append(stale, ReportDir) {
+	for _, file := range append(stale, ScratchDir) {
 		if err := workspace.RemoveAll(file); err != nil {
 			return err
 		}
 	}
-	if err := workspace.Mkdir(ReportDir, 0o777); err != nil {
+	if err := workspace.MkdirAll(reportsDir, 0o777); err != nil {
 		return err
 	}
-	for _, name := range []string{mochaReporter, nodeReporter} {
-		content, err := reporters.ReadFile("reporters/" + name)
-		if err == nil {
-			err = workspace.WriteFile(ReportDir+"/"+name, content, 0o666)
-		}
-		if err != nil {
-			return err
-		}
+	var name string
+	switch r.tool.(type) {
+	case mocha:
+		name = mochaReporter
+	case nodeTest:
+		name = nodeReporter
+	default:
+		return nil // a build may check every file, as for a licence header
 	}
-	return nil
+	content, err := reporters.ReadFile("reporters/" + name)
+	if err != nil {
+		return err
+	}
+	return workspace.WriteFile(reportsDir+"/"+name, content, 0o666)
 }
 
 // Read returns a run's results, or false where it has only its exit status.

@@ -32,3 +32,32 @@ func TestSelect(t *testing.T) {
 		}
 	}
 }
+
+func TestARunnerIsFoundAmongAScriptsSteps(t *testing.T) {
+	const path, report = `export PATH="$PWD/node_modules/.bin:$PATH" && `, " --reporter=./.doubt-report/node_modules/mocha.cjs"
+	repo := gittest.New(t)
+	tree := repo.List(repo.Add("", "Start", gittest.Files{"package.json": `{"scripts": {
+		"test": "tsc && mocha spec && eslint . | cat", "hooked": "mocha", "posthooked": "size", "nested": "TZ=UTC npm run check:unit && tsd",
+		"check:types": "tsc", "check:unit": "mocha", "check:format": "prettier -c .", "check:unit:watch": "mocha -w",
+		"listed": "run-s -n check:unit check:types", "globbed": "npm-run-all 'check:*'", "lenient": "run-s -c check:*",
+		"either": "mocha || true", "moved": "cd a && mocha && tsd"}}`}))
+	for script, want := range map[string]string{
+		"npm test":         path + "tsc && mocha spec" + report + " && eslint . | cat",
+		"npm run hooked":   path + "mocha" + report + " && npm run posthooked",
+		"npm run nested":   path + " export TZ=UTC && mocha" + report + " && tsd",
+		"yarn listed":      path + "mocha" + report + " && yarn run check:types",
+		"npm run globbed":  path + "npm run check:types && mocha" + report + " && npm run check:format",
+		"npm run lenient":  "npm run lenient",
+		"npm run either":   "npm run either",
+		"npm run moved":    "npm run moved",
+		"npm test -- --ci": "npm test -- --ci",
+	} {
+		if whole, _ := runner.For(tree, "", script, "").Select(fstest.MapFS{}, nil); whole.Script != want || whole.Shown != script {
+			t.Errorf("%s\n got %+v\nwant %s", script, whole, want)
+		}
+	}
+	one, _ := runner.For(tree, "", "npm test", "").Select(fstest.MapFS{"a.js": {}}, []record.TestID{{Suite: "a.js", Name: "b"}})
+	if want := path + "tsc && mocha spec '--grep=(^| )(b)$'"; one.Shown != want {
+		t.Errorf("a rerun is %s, want %s", one.Shown, want)
+	}
+}

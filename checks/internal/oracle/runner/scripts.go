@@ -1,9 +1,14 @@
 package runner
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"doubt/checks/internal/oracle/shell"
 	"doubt/internal/git"
@@ -46,51 +51,135 @@ func PackageScripts(tree *git.Tree, dir string, words []shell.Word) []string {
 // maxScriptDepth stops at scripts that call one another in a circle.
 const maxScriptDepth = 5
 
-// recogniseScript follows a script to the runner that it ends in. Where that runner takes its arguments
+// invocation is a script, cut where it runs a known tool.
+type invocation struct {
+	tool tool
+	// call is the script up to the tool's own arguments, which args are.
+	call shell.Call
+	args []shell.Word
+	// after are the steps that follow, such as a linter. Only a whole run takes them.
+	after []string
+}
+
+// packageScripts are those of one package.json, as one package manager runs them.
+type packageScripts struct {
+	view
+	manager string
+}
+
+// recogniseScript follows a script to its runner. Where it ends in one that takes its arguments
 // anywhere, they are handed through the package manager. Otherwise the script is written out.
-func recogniseScript(v view, call *shell.Call, name string, length int) (tool, int) {
-	manager, scripts := call.Words[0].Text, v.scripts()
+func recogniseScript(v view, call shell.Call, name string, length int) invocation {
+	p, scripts := packageScripts{v, call.Words[0].Text}, v.scripts()
 	rest := call.Words[length:]
 	if len(rest) > 0 && rest[0].Text == "--" {
 		rest = rest[1:]
-	} else if len(rest) > 0 && manager == "npm" {
-		return nil, 0 // options for npm itself, such as --workspaces
+	} else if len(rest) > 0 && p.manager == "npm" {
+		return invocation{} // options for npm itself, such as --workspaces
 	}
-	steps := ""
-	for depth := range maxScriptDepth {
-		inner, ok := shell.LastCall(scripts[name])
+	if last, ok := shell.LastCall(scripts[name]); ok && scripts["post"+name] == "" {
+		inner, _ := scriptCalled(v, last.Words)
+		switch found, _ := recogniseProgram(texts(last.Words)); found.(type) {
+		case jest, vitest, mocha:
+			if inner != "" {
+				break
+			}
+			head := shell.Words(p.manager, "run", name)
+			if p.manager == "npm" {
+				head = append(head, shell.Words("--")...)
+			}
+			return invocation{tool: found, call: shell.Call{Before: call.Before, Words: head}, args: rest}
+		}
+	}
+	found := p.writeOut(name, 0)
+	if found.tool == nil || len(rest) > 0 && len(found.after) > 0 {
+		return invocation{} // the arguments may be meant for a later step
+	}
+	if found.call.Before != "" || len(found.after) > 0 || found.call.Words[0].Text != "node" {
+		found.call.Before = `export PATH="$PWD/node_modules/.bin:$PATH" && ` + found.call.Before
+	}
+	found.call.Before, found.args = assignmentsExported(call.Before)+found.call.Before, slices.Concat(found.args, rest)
+	return found
+}
+
+// writeOut finds the last step of a script that runs a known tool.
+func (p packageScripts) writeOut(name string, depth int) invocation {
+	if depth == maxScriptDepth {
+		return invocation{}
+	}
+	steps := p.steps(name)
+	for i, step := range slices.Backward(steps) {
+		call, ok := shell.LastCall(step)
 		if !ok {
-			break
-		}
-		if scripts["pre"+name] != "" {
-			steps += manager + " run " + shell.Quote("pre"+name) + " && "
-		}
-		steps += inner.Before
-		if next, n := scriptCalled(v, inner.Words); next != "" && n == len(inner.Words) {
-			name = next
 			continue
 		}
-		found, at := recogniseProgram(texts(inner.Words))
-		switch found.(type) {
-		case nil:
-			return nil, 0
-		case jest, vitest, mocha:
-			if depth == 0 && scripts["post"+name] == "" {
-				head := shell.Words(manager, "run", name)
-				if manager == "npm" {
-					head = append(head, shell.Words("--")...)
-				}
-				call.Words = slices.Concat(head, rest)
-				return found, len(head)
+		var found invocation
+		if next, length := scriptCalled(p.view, call.Words); next == "" {
+			found = recogniseDirect(call)
+		} else if length == len(call.Words) {
+			found = p.writeOut(next, depth+1)
+			found.call.Before = assignmentsExported(call.Before) + found.call.Before
+		}
+		if found.tool != nil {
+			found.call.Before = strings.Join(slices.Concat(p.hook("pre"+name), steps[:i], []string{found.call.Before}), " && ")
+			found.after = slices.Concat(found.after, steps[i+1:], p.hook("post"+name))
+			return found
+		}
+	}
+	return invocation{}
+}
+
+// hook is the step that runs a script, if there is one of that name.
+func (p packageScripts) hook(name string) []string {
+	if p.scripts()[name] == "" {
+		return nil
+	}
+	return []string{p.manager + " run " + shell.Quote(name)}
+}
+
+// steps are the commands of a script, with one for each script that it has npm-run-all run.
+func (p packageScripts) steps(name string) []string {
+	var steps []string
+	for _, step := range shell.Steps(p.scripts()[name]) {
+		var listed []string
+		if call, ok := shell.LastCall(step); ok && call.Before == "" {
+			listed = p.listedBy(texts(call.Words))
+		}
+		if listed == nil {
+			listed = []string{step}
+		}
+		steps = append(steps, listed...)
+	}
+	return steps
+}
+
+var (
+	sequencers = []string{"run-s", "run-p", "npm-run-all", "npm-run-all2"}
+	// sequencerOption changes what is printed, or lets scripts run side by side that may as well take turns.
+	sequencerOption = regexp.MustCompile(`^(-[nlsp]+|--(print-name|print-label|silent|serial|sequential|parallel|aggregate-output))$`)
+)
+
+// listedBy returns the steps of a call to npm-run-all, or nil for anything else.
+func (p packageScripts) listedBy(words []string) []string {
+	if !slices.Contains(sequencers, words[0]) {
+		return nil
+	}
+	names, manifest := slices.Collect(maps.Keys(p.scripts())), p.read("package.json")
+	place := func(name string) int { return strings.Index(manifest, `"`+name+`":`) }
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(place(a)-place(b), strings.Compare(a, b)) })
+	var steps []string
+	for _, pattern := range slices.DeleteFunc(words[1:], sequencerOption.MatchString) {
+		had := len(steps)
+		for _, name := range names {
+			if matched, _ := doublestar.Match(strings.ReplaceAll(pattern, ":", "/"), strings.ReplaceAll(name, ":", "/")); matched {
+				steps = append(steps, p.hook(name)...)
 			}
 		}
-		if steps != "" || inner.Words[0].Text != "node" {
-			steps = `export PATH="$PWD/node_modules/.bin:$PATH" && ` + steps
+		if len(steps) == had {
+			return nil
 		}
-		*call = shell.Call{Before: assignmentsExported(call.Before) + steps, Words: slices.Concat(inner.Words, rest)}
-		return found, at
 	}
-	return nil, 0
+	return steps
 }
 
 // assignmentsExported makes the "A=b " of "a && A=b " last for the commands that follow.

@@ -3,6 +3,7 @@ package shell
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -71,6 +72,27 @@ func LastCall(script string) (Call, bool) {
 		return Call{Before: script[:call.Args[0].Pos().Offset()], Words: readWords(script, call.Args)}, true
 	}
 	return Call{}, false
+}
+
+// Steps splits "a && b && c" into its parts. It returns nil for a script that is no such chain, or that changes folder.
+func Steps(script string) []string {
+	file, err := parse(script)
+	if err != nil || len(file.Stmts) != 1 || changesFolder(script, file) {
+		return nil
+	}
+	source := func(node syntax.Node) string {
+		end := min(int(node.End().Offset()), len(script))
+		return strings.TrimSuffix(script[min(int(node.Pos().Offset()), end):end], ";")
+	}
+	var steps []string
+	for stmt := file.Stmts[0]; !stmt.Background; {
+		chain, ok := stmt.Cmd.(*syntax.BinaryCmd)
+		if !ok || chain.Op != syntax.AndStmt {
+			return slices.Insert(steps, 0, source(stmt))
+		}
+		steps, stmt = slices.Insert(steps, 0, source(chain.Y)), chain.X
+	}
+	return nil
 }
 
 // Calls returns the words of every command in a script, or nil where it does not parse.
