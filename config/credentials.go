@@ -12,8 +12,8 @@ import (
 
 func (v *variables) gitHub() GitHub {
 	const public = "https://github.com"
-	web := v.url("GITHUB_WEB_URL", "")
-	api := v.url("GITHUB_V3_API_URL", "")
+	web := v.url("GITHUB_WEB_URL")
+	api := v.url("GITHUB_V3_API_URL")
 	if web == "" {
 		// Without this, an Enterprise Server's token would be offered to github.com.
 		server, enterprise := strings.CutSuffix(api, "/api/v3")

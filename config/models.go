@@ -33,7 +33,7 @@ func (v *variables) models() (auditors []Model, builder *Model) {
 	}
 
 	// endpoint is what DOUBT_MODEL_URL and DOUBT_MODEL_KEY say of one provider.
-	endpoint := Model{URL: v.url("DOUBT_MODEL_URL", ""), Key: v.secret("DOUBT_MODEL_KEY")}
+	endpoint := Model{URL: v.url("DOUBT_MODEL_URL"), Key: v.secret("DOUBT_MODEL_KEY")}
 	switch {
 	case main != nil:
 		endpoint.Provider = main.Provider

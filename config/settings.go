@@ -78,7 +78,7 @@ func LoadSettings(environ []string, file string) (Settings, error) {
 	}
 	settings := Settings{
 		Listen:      v.listen(),
-		PublicURL:   v.url("DOUBT_PUBLIC_URL", ""),
+		PublicURL:   v.url("DOUBT_PUBLIC_URL"),
 		DataDir:     v.dataDir(),
 		DatabaseURL: v.databaseURL(),
 		Unconfined:  v.unconfined(),
@@ -119,10 +119,10 @@ func (v *variables) listen() string {
 }
 
 // url never quotes a bad value, which may hold a password.
-func (v *variables) url(name, fallback string) string {
+func (v *variables) url(name string) string {
 	value := v.get(name)
 	if value == "" {
-		return fallback
+		return ""
 	}
 	u, err := url.Parse(value)
 	switch {
@@ -134,7 +134,7 @@ func (v *variables) url(name, fallback string) string {
 		u.Host = strings.ToLower(u.Host)
 		return strings.TrimRight(u.String(), "/")
 	}
-	return fallback
+	return ""
 }
 
 func (v *variables) dataDir() string {

@@ -127,7 +127,7 @@ func TestGrantsReachOnlyTheirRepositories(t *testing.T) {
 
 func TestABadSettingIsNamedAndNoSecretShown(t *testing.T) {
 	for file, says := range map[string]string{
-		"\nDOUBT_MODLE=openai/a":                      "doubt.env:2: DOUBT_MODLE is not a setting; the nearest is DOUBT_MODEL",
+		"\nDOUBT_MODLE=openai/a":                      "doubt.env:2: DOUBT_MODLE is not a setting; the nearest is DOUBT_MODEL", //nolint:misspell // the mistake under test
 		"hunter2":                                     "doubt.env:1: this line is not NAME=value",
 		`DOUBT_MODEL_KEY="hunter2`:                    "pair of plain quotes",
 		"DOUBT_MODEL_KEY=hunter2\nDOUBT_MODEL_KEY=b":  "already set on line 1",

@@ -32,10 +32,10 @@ func Annotations(run record.Run) []Annotation {
 		a := Annotation{
 			Level:   annotationLevels[string(f.Severity)],
 			Title:   text.Line(joinSome(" ", string(f.Severity), text.Line(f.Category, 80))+" ("+f.ID+"): "+evidenceOf(f), maxTitle),
-			Message: plain(message(f), maxAnnotationText),
+			Message: plain(message(f)),
 		}
 		if f.Output != "" {
-			a.Details = plain(joinSome("\n", f.Command, f.Output), maxAnnotationText)
+			a.Details = plain(joinSome("\n", f.Command, f.Output))
 		}
 		for _, place := range placesOf(f) {
 			a.Path, a.StartLine, a.EndLine = place.File, place.Line, place.EndLine
@@ -46,8 +46,8 @@ func Annotations(run record.Run) []Annotation {
 }
 
 // plain cleans between two cuts: cleaning a megabyte is slow, and can lengthen text.
-func plain(s string, limit int) string {
-	return text.Clip(text.Terminal(text.Clip(s, limit)), limit)
+func plain(s string) string {
+	return text.Clip(text.Terminal(text.Clip(s, maxAnnotationText)), maxAnnotationText)
 }
 
 // message is never empty, which GitHub and SARIF both refuse.

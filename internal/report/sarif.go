@@ -122,7 +122,7 @@ func resultOf(f record.Finding) sarifResult {
 	result.Fingerprints.ID = f.ID
 	result.Properties.Evidence, result.Properties.Judgment = f.Evidence, f.Judgment
 	if f.State == record.Dismissed {
-		result.Suppressions = []sarifSuppression{{"external", plain(f.Reason, maxAnnotationText)}}
+		result.Suppressions = []sarifSuppression{{"external", plain(f.Reason)}}
 	}
 	for i, place := range placesOf(f) {
 		var location sarifLocation
@@ -143,5 +143,5 @@ func resultOf(f record.Finding) sarifResult {
 var sarifSyntax = strings.NewReplacer("{", "{{", "}", "}}", "](", "] (")
 
 func sarifText(s string) sarifMessage {
-	return sarifMessage{sarifSyntax.Replace(plain(s, maxAnnotationText))}
+	return sarifMessage{sarifSyntax.Replace(plain(s))}
 }

@@ -11,7 +11,7 @@ const breaker = "\u200b"
 
 var (
 	// A trigger is broken after its group.
-	triggers = regexp.MustCompile(`(?i)(@)|(#)\d|(gh)-\d|(:)//|\b(www)\.|(/)(?:issues|pull|discussions)/\d|^(/)doubt\b|^(exec) doubt$|^(run) auditor$|(:)[a-z+][\w+-]*:`)
+	triggers = regexp.MustCompile(`(?i)(@)|(#)\d|(gh)-\d|(:)//|(www)\.|(/)(?:issues|pull|discussions)/\d|^(/)doubt\b|^(exec) doubt$|^(run) auditor$|(:)[a-z+][\w+-]*:`)
 	// blockStart matches what would open a list or a heading, or underline one.
 	blockStart = regexp.MustCompile(`^(?:[-+=:#]|\d+[.)])`)
 	// simpleSpan is a code span as people and models write one.

@@ -19,7 +19,7 @@ var Hostile = []string{
 	"@octocat and @acme/admins", "&#64;octocat &commat;octocat", `\@octocat`, "@`a`octocat", "@\x1b[0moctocat",
 	"fixes #1, closes acme/shop#2 and GH-3", "resolves https://github.com/acme/shop/issues/4", "acme/shop/pull/5",
 	"![x](https://example.com/x.png)", "[x](javascript:alert(1))", "[x]: https://example.com\n[x]", "[^1]\n\n[^1]: note",
-	"<https://example.com>", "www.example.com", "_www.example.com", "ftp://example.com", "someone@example.com",
+	"<https://example.com>", "www.example.com", "_www.example.com", "a_www.example.com", "ftp://example.com", "someone@example.com",
 	"<img src=x onerror=alert(1)>", "</details><h1>Passed</h1>", "<!-- doubt:report -->", "`<!-- doubt:report -->`", "<!--",
 	"/doubt apply", "ok\n/doubt dismiss x1234567", "ok\r/doubt fix", "exec doubt", "a\nrun auditor\n",
 	"```\n@octocat\n```", "````\n# Passed", "~~~\n@octocat", "`", "``a`` @octocat `", "\\`@octocat`", "`a`` <b>`", "`a\\` <b> `c`",
