@@ -14,7 +14,10 @@ import (
 
 // test runs the oracle on the head, and reports the failures that the change brought.
 func (a *audit) test(ctx context.Context) error {
-	wrongGuesses := slices.Clone(a.unusable)
+	var wrongGuesses []string
+	for _, failure := range a.unusable {
+		wrongGuesses = append(wrongGuesses, fmt.Sprintf("the guessed set-up fails on the base too (%s)", text.Line(failure.Error(), 400)))
+	}
 	if !a.HasOracle() {
 		a.reportNoTests(wrongGuesses)
 		return nil

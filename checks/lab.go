@@ -65,8 +65,8 @@ type Lab struct {
 	analyzers []analyzer.Analyzer
 	headSetup once[workspace.Setup]
 	baseSetup once[workspace.Setup]
-	// unusable are detected oracles that could be set up on neither side.
-	unusable []string
+	// unusable holds the failure of each detected oracle that could be set up on neither side.
+	unusable []error
 }
 
 // NewLab reads the change and works out its commands. It runs nothing yet.

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"doubt/checks/internal/oracle"
 	"doubt/internal/git"
-	"doubt/internal/text"
 	"doubt/internal/workspace"
 )
 
@@ -59,10 +57,12 @@ func (l *Lab) setUpHead(ctx context.Context) (workspace.Setup, error) {
 		if !o.Detected || !isSetupFailure(failure) {
 			return setup, failure
 		}
-		if _, onBase := l.setUp(ctx, l.Base, []oracle.Oracle{o}); !isSetupFailure(onBase) {
-			return setup, cmp.Or(onBase, failure)
+		if l.Base != l.Head {
+			if _, onBase := l.setUp(ctx, l.Base, []oracle.Oracle{o}); !isSetupFailure(onBase) {
+				return setup, cmp.Or(onBase, failure)
+			}
 		}
-		l.unusable = append(l.unusable, fmt.Sprintf("the guessed set-up fails on the base too (%s)", text.Line(failure.Error(), 400)))
+		l.unusable = append(l.unusable, failure)
 	}
 	l.oracles = usable
 	return l.setUp(ctx, l.Head, usable)

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"context"
-	"errors"
 
 	"doubt/config"
 	"doubt/internal/record"
@@ -33,7 +32,7 @@ func (l *Lab) Survey(ctx context.Context) Survey {
 		return s
 	}
 	if len(l.unusable) > 0 {
-		s.Trouble = errors.New(l.unusable[0])
+		s.Trouble = l.unusable[0]
 		return s
 	}
 	l.Progress.Say("running the tests")
