@@ -159,9 +159,13 @@ func (h hearing) fewestReaders() int { return h.readers(slices.Concat(h.paths().
 
 // unread returns the files that no auditor read whole.
 func (h hearing) unread() []string {
-	return slices.DeleteFunc(slices.Compact(slices.Concat(h.paths()...)), func(path string) bool {
-		return path == noFile || h.readers(path) > 0
-	})
+	var unread []string
+	for _, path := range slices.Compact(slices.Concat(h.paths()...)) {
+		if path != noFile && h.readers(path) == 0 {
+			unread = append(unread, path)
+		}
+	}
+	return unread
 }
 
 // err is set when something was read by no auditor.

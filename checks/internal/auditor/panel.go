@@ -84,7 +84,7 @@ func (p Panel) audit(ctx context.Context, req Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := p.digest(rules)
+	settings := func(changes []git.Change) string { return p.digest(rules, changes) }
 	scope := newScope(code, req, settings, p.Config.Audit.IgnorePaths)
 	parts := excerpt.Pack(scope.pieces, maxPartBytes)
 	if len(parts) == 0 && scope.incremental && ledger.hasQuestions() {
@@ -100,7 +100,7 @@ func (p Panel) audit(ctx context.Context, req Request) (*Result, error) {
 	heard := p.weigh(hearing, witness{code: code, diffs: []diff{scope.fresh, newDiff(req.Changes)}, claims: req.Claims, earlier: ledger.findings})
 	findings := ledger.settle(heard, scope)
 
-	reading := &record.Reading{Base: string(req.Base), Head: string(req.Head), Settings: settings, Pending: hearing.unread()}
+	reading := &record.Reading{Base: string(req.Base), Head: string(req.Head), Settings: settings(req.Changes), Pending: hearing.unread()}
 	reading.Caveats = slices.Concat(hearing.caveats(p.quorum()), heard.caveats, rules.caveats(hearing.paths()))
 	if len(parts) == 0 && scope.incremental {
 		reading.Caveats = req.Previous.Reading.Caveats

@@ -163,5 +163,5 @@ func remains(target tracked, heard testimony, fix diff) bool {
 		return false
 	}
 	untouched := func(place record.Place) bool { return !fix.wrote(place, tightLines) }
-	return !heard.asked[target.ID] || !target.changed && untouched(target.AllPlaces()[0]) || slices.ContainsFunc(target.Places, untouched)
+	return !heard.asked[target.ID] || !target.changed || slices.ContainsFunc(target.Places, untouched)
 }

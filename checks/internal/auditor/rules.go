@@ -120,13 +120,14 @@ func (b rulebook) caveats(conversations [][]string) []string {
 	return []string{"Instruction files too long to give the auditors whole: " + listPaths(slices.Compact(slices.Sorted(slices.Values(all))))}
 }
 
-// digest identifies everything besides the change that could alter an audit's result.
-func (p Panel) digest(rules rulebook) string {
+// digest identifies everything besides the changes that could alter their audit's result.
+func (p Panel) digest(book rulebook, changes []git.Change) string {
+	rules, _ := book.forPaths(git.Paths(changes))
 	sum := sha256.New()
 	for seat := range p.seats() {
 		fmt.Fprintf(sum, "%q", p.Models[seat%len(p.Models)].Name())
 	}
-	fmt.Fprintf(sum, "%d %q %q %q %q", p.quorum(), p.Config.Audit.IgnorePaths, rules.configured, rules.files, promptText())
+	fmt.Fprintf(sum, "%d %q %q %q", p.quorum(), p.Config.Audit.IgnorePaths, rules, promptText())
 	fmt.Fprint(sum, BuiltIn().With(p.Sections).Version())
 	return fmt.Sprintf("%x", sum.Sum(nil)[:12])
 }

@@ -23,11 +23,12 @@ type scope struct {
 	again bool
 }
 
-func newScope(code *code, req Request, settings string, ignore config.Globs) scope {
+// newScope goes on from the last reading if today's settings would have given it too.
+func newScope(code *code, req Request, settings func([]git.Change) string, ignore config.Globs) scope {
 	s := scope{fresh: newDiff(req.Changes)}
-	if last := req.past().Reading; last != nil && last.Settings == settings && !req.Full {
-		if changes, known := unread(code, *last, req.Changes); known {
-			s.incremental, s.fresh = true, newDiff(changes)
+	if last := req.past().Reading; last != nil && !req.Full && code.since(git.Hash(last.Head)) != nil {
+		if earlier, err := code.compare(git.Hash(last.Base), git.Hash(last.Head)); err == nil && last.Settings == settings(earlier) {
+			s.incremental, s.fresh = true, newDiff(unread(code, *last, earlier, req.Changes))
 		}
 	}
 	// The whole change is sifted, so that every report lists all that was never read.
@@ -51,15 +52,8 @@ func newScope(code *code, req Request, settings string, ignore config.Globs) sco
 
 // unread returns what is new in a change since an earlier reading of it. It
 // compares the two patches, so what a rebase or a merge brought in is not new.
-func unread(code *code, last record.Reading, changes []git.Change) (fresh []git.Change, known bool) {
+func unread(code *code, last record.Reading, earlier, changes []git.Change) (fresh []git.Change) {
 	pushed := code.since(git.Hash(last.Head))
-	if pushed == nil {
-		return nil, false
-	}
-	earlier, err := code.compare(git.Hash(last.Base), git.Hash(last.Head))
-	if err != nil {
-		return nil, false
-	}
 	left := newDiff(earlier).byNew
 	for _, now := range changes {
 		push, wasPushed := pushed.byNew[now.Path]
@@ -83,7 +77,7 @@ func unread(code *code, last record.Reading, changes []git.Change) (fresh []git.
 			fresh = append(fresh, undone(before, pushed)...)
 		}
 	}
-	return fresh, true
+	return fresh
 }
 
 // rebased returns what is new in the change to a file whose base has moved.

@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+
+	"doubt/internal/text"
 )
 
 const (
@@ -53,9 +55,14 @@ type File struct {
 	starts []int
 }
 
-// NewFile prepares content for searching. Lines that are not UTF-8 are read
-// as Latin-1, which is how a model is shown them.
+// NewFile prepares content for searching. It reads UTF-16, and other lines that
+// are not UTF-8 as Latin-1, which is how a model is shown them.
 func NewFile(content []byte) *File {
+	if bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff")) {
+		if decoded, err := text.Decode(content); err == nil {
+			content = []byte(decoded)
+		}
+	}
 	f := &File{}
 	var tokens strings.Builder
 	tokens.WriteByte(' ')
