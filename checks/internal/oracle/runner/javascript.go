@@ -25,6 +25,24 @@ func (jest) name() string   { return "jest" }
 func (vitest) name() string { return "vitest" }
 func (mocha) name() string  { return "mocha" }
 
+var bailValue = regexp.MustCompile(`^(\d+|true|false)$`)
+
+func isBail(word shell.Word) bool {
+	name, _, _ := strings.Cut(word.Text, "=")
+	return name == "--bail" || name == "-b"
+}
+
+// withoutBail drops the option to stop at a failure, with which an old failure would hide every new one after it.
+func withoutBail(args []shell.Word) []shell.Word {
+	var kept []shell.Word
+	for i, arg := range args {
+		if isValue := i > 0 && isBail(args[i-1]) && bailValue.MatchString(arg.Text); !isValue && !isBail(arg) {
+			kept = append(kept, arg)
+		}
+	}
+	return kept
+}
+
 // titleFilter matches the tests' full titles, whether the runner joins their parts with a space or with " > ".
 func titleFilter(option string, tests []record.TestID) []shell.Word {
 	if !allNamed(tests) {
@@ -42,7 +60,7 @@ func (jest) narrow(_ fs.FS, args []shell.Word, tests []record.TestID) ([]shell.W
 }
 
 func (jest) reporting(args []shell.Word, dir string) []shell.Word {
-	return slices.Concat(args, shell.Words("--ci", "--json", "--outputFile="+dir+jsonReport))
+	return slices.Concat(withoutBail(args), shell.Words("--bail=0", "--ci", "--json", "--outputFile="+dir+jsonReport))
 }
 
 func (jest) read(out Output) []record.TestResult { return out.json(results.Jest) }
@@ -52,7 +70,7 @@ func (vitest) narrow(_ fs.FS, args []shell.Word, tests []record.TestID) ([]shell
 }
 
 func (vitest) reporting(args []shell.Word, dir string) []shell.Word {
-	return slices.Concat(args, shell.Words("--reporter=default", "--reporter=json", "--outputFile.json="+dir+jsonReport))
+	return slices.Concat(withoutBail(args), shell.Words("--bail=0", "--reporter=default", "--reporter=json", "--outputFile.json="+dir+jsonReport))
 }
 
 func (vitest) read(out Output) []record.TestResult { return out.json(results.Jest) }
@@ -63,7 +81,7 @@ func (mocha) narrow(_ fs.FS, args []shell.Word, tests []record.TestID) ([]shell.
 }
 
 func (mocha) reporting(args []shell.Word, dir string) []shell.Word {
-	return slices.Concat(args, shell.Words("--reporter="+dir+"/"+mochaReporter))
+	return slices.Concat(withoutBail(args), shell.Words("--no-bail", "--reporter="+dir+"/"+mochaReporter))
 }
 
 func (mocha) read(out Output) []record.TestResult { return out.json(results.Events) }

@@ -34,19 +34,20 @@ func TestSelect(t *testing.T) {
 }
 
 func TestARunnerIsFoundAmongAScriptsSteps(t *testing.T) {
-	const path, report = `export PATH="$PWD/node_modules/.bin:$PATH" && `, " --reporter=./.doubt-report/node_modules/mocha.cjs"
+	const path, report = `export PATH="$PWD/node_modules/.bin:$PATH" && `, " --no-bail --reporter=./.doubt-report/node_modules/mocha.cjs"
 	repo := gittest.New(t)
 	tree := repo.List(repo.Add("", "Start", gittest.Files{"package.json": `{"scripts": {
 		"test": "tsc && mocha spec && eslint . | cat", "hooked": "mocha", "posthooked": "size", "nested": "TZ=UTC npm run check:unit && tsd",
 		"check:types": "tsc", "check:unit": "mocha", "check:format": "prettier -c .", "check:unit:watch": "mocha -w",
 		"listed": "run-s -n check:unit check:types", "globbed": "npm-run-all 'check:*'", "lenient": "run-s -c check:*",
-		"either": "mocha || true", "moved": "cd a && mocha && tsd"}}`}))
+		"hasty": "vitest --bail 1 src", "either": "mocha || true", "moved": "cd a && mocha && tsd"}}`}))
 	for script, want := range map[string]string{
 		"npm test":         path + "tsc && mocha spec" + report + " && eslint . | cat",
 		"npm run hooked":   path + "mocha" + report + " && npm run posthooked",
 		"npm run nested":   path + " export TZ=UTC && mocha" + report + " && tsd",
 		"yarn listed":      path + "mocha" + report + " && yarn run check:types",
 		"npm run globbed":  path + "npm run check:types && mocha" + report + " && npm run check:format",
+		"npm run hasty":    path + "vitest src --bail=0 --reporter=default --reporter=json --outputFile.json=./.doubt-report/node_modules/results.json",
 		"npm run lenient":  "npm run lenient",
 		"npm run either":   "npm run either",
 		"npm run moved":    "npm run moved",

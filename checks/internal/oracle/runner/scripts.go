@@ -77,7 +77,7 @@ func recogniseScript(v view, call shell.Call, name string, length int) invocatio
 	} else if len(rest) > 0 && p.manager == "npm" {
 		return invocation{} // options for npm itself, such as --workspaces
 	}
-	if last, ok := shell.LastCall(scripts[name]); ok && scripts["post"+name] == "" {
+	if last, ok := shell.LastCall(scripts[name]); ok && scripts["post"+name] == "" && !slices.ContainsFunc(last.Words, isBail) {
 		inner, _ := scriptCalled(v, last.Words)
 		switch found, _ := recogniseProgram(texts(last.Words)); found.(type) {
 		case jest, vitest, mocha:
