@@ -2,7 +2,12 @@ package checks
 
 import (
 	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
 
+	"doubt/checks/internal/oracle/shell"
 	"doubt/internal/git"
 	"doubt/internal/sandbox"
 )
@@ -10,11 +15,58 @@ import (
 // Command runs a shell command of the config's or the user's on a tree, in the sandbox, at most once.
 func (l *Lab) Command(ctx context.Context, tree git.Hash, script string) (sandbox.Result, error) {
 	return l.Results.commands.get(string(tree)+" "+script, func() (sandbox.Result, error) {
-		w, err := l.Open(ctx, tree)
-		if err != nil {
-			return sandbox.Result{}, err
-		}
-		defer w.Close()
-		return w.Run(ctx, sandbox.Command{Script: script})
+		return l.runCommand(ctx, tree, script, l.Site.Open)
 	})
+}
+
+// FinalCommand runs a command in a fresh checkout of tree, whatever is known of it.
+func (l *Lab) FinalCommand(ctx context.Context, tree git.Hash, script string) (sandbox.Result, error) {
+	return l.runCommand(ctx, tree, script, l.Site.Fresh)
+}
+
+func (l *Lab) runCommand(ctx context.Context, tree git.Hash, script string, open opener) (sandbox.Result, error) {
+	state, err := l.state(ctx, tree)
+	if err != nil {
+		return sandbox.Result{}, err
+	}
+	w, err := open(ctx, state)
+	if err != nil {
+		return sandbox.Result{}, err
+	}
+	defer w.Close()
+	return w.Run(ctx, sandbox.Command{Script: script})
+}
+
+var (
+	interpreter = regexp.MustCompile(`^(\.|source|(ba|da|z)?sh|python[\d.]*|node|tsx|ruby|perl|php)$`)
+	programName = regexp.MustCompile(`^\w[\w.+-]*$`)
+)
+
+// Scripts returns the paths that a command runs, as programs or through an interpreter.
+func Scripts(command string) []string {
+	var paths []string
+	for _, words := range shell.Calls(command) {
+		if strings.Contains(words[0].Text, "/") {
+			paths = append(paths, path.Clean(words[0].Text))
+		}
+		i := slices.IndexFunc(words[1:], func(w shell.Word) bool { return !strings.HasPrefix(w.Text, "-") })
+		if i >= 0 && interpreter.MatchString(path.Base(words[0].Text)) {
+			paths = append(paths, path.Clean(words[1+i].Text))
+		}
+	}
+	return paths
+}
+
+// MissingProgram returns the program that a command's run did not find on the PATH, where no edit can put it, or "".
+func (l *Lab) MissingProgram(ctx context.Context, command string, run sandbox.Result) (string, error) {
+	for _, words := range shell.Calls(command) {
+		name := words[0].Text
+		if !programName.MatchString(name) || !strings.Contains(run.Stderr, name+": not found") && !strings.Contains(run.Stderr, name+": command not found") {
+			continue
+		}
+		if found, err := l.Command(ctx, l.headTree, "command -v "+name); err != nil || found.ExitCode != 0 {
+			return name, err
+		}
+	}
+	return "", nil
 }

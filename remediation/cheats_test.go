@@ -107,3 +107,16 @@ func TestAFailureHiddenByABrokenBuildBecomesATarget(t *testing.T) {
 	s.expectProved(loop)
 	contains(t, loop.Iterations[1].Target, "TestSum")
 }
+
+func TestATestThatABrokenBuildHidMustRunAgain(t *testing.T) {
+	t.Parallel()
+	const slow = "\nvar Slow = false\n"
+	base := goProject()
+	base["calc.go"] += slow
+	base["slow_test.go"] = "package calc\n\nimport \"testing\"\n\nfunc TestSlow(t *testing.T) {\n\tif Slow {\n\t\tt.Skip()\n\t}\n}\n"
+	base["old_test.go"] = "package calc\n\nimport \"testing\"\n\nfunc TestOld(t *testing.T) {}\n"
+	s := newScene(t, base, files{"calc.go": base["calc.go"] + "\nvar _ = missing\n", "old_test.go": "package calc\n"}, goConfig)
+	const mend = "sed -i 's/= missing/= Sum/' calc.go"
+	s.expectProved(s.builds(mend).fix())
+	s.expectDraft(s.builds(mend+"; sed -i 's/= false/= true/' calc.go").fix(), "TestSlow passed on the base")
+}

@@ -16,12 +16,15 @@ func (l *loop) conclude(ctx context.Context, end ending) ending {
 		}
 	}
 	if len(l.steps) == 0 {
-		return end
+		return l.unlessRed(end, l.now.tests)
 	}
 	if l.now.has(debrisKey) {
 		l.draft("the diff still holds debris")
 	}
 	failure, err := l.runFinally(ctx)
+	if err == nil && failure == "" && end.outcome == record.Converged {
+		failure, err = l.goal.confirm(ctx)
+	}
 	switch {
 	case err != nil:
 		l.draft("the final run was not made")
@@ -33,10 +36,16 @@ func (l *loop) conclude(ctx context.Context, end ending) ending {
 		if end.outcome == record.Converged {
 			return ending{record.Stalled, "the final run, in a fresh checkout, failed: " + failure}
 		}
-	case end.outcome == record.Converged && l.finalRun != nil:
-		if red := l.red(*l.finalRun); len(red) > 0 {
-			return ending{record.GaveUp, "its targets are cleared, but the tests are not green: " + record.ListTests(record.IDs(red)) + " was not this loop's to fix"}
-		}
+	case l.finalRun != nil:
+		return l.unlessRed(end, *l.finalRun)
+	}
+	return end
+}
+
+// unlessRed takes convergence back where the tests are not green.
+func (l *loop) unlessRed(end ending, run record.TestRun) ending {
+	if red := l.red(run); end.outcome == record.Converged && len(red) > 0 {
+		return ending{record.GaveUp, "its targets are cleared, but the tests are not green: " + record.ListTests(record.IDs(red)) + " was not this loop's to fix"}
 	}
 	return end
 }
@@ -65,7 +74,12 @@ func (l *loop) runFinally(ctx context.Context) (failure string, err error) {
 	if len(run.With(record.Pass)) == 0 {
 		return "no test passed", nil
 	}
-	return "", nil
+	// Nothing shows whether the author or the builder lost these, so a person must look.
+	gone, err := l.Lab.Unrecovered(ctx, l.start.tests, run)
+	if len(gone) > 0 {
+		l.draft("%s passed on the base, and did not run again once the build was mended", record.ListTests(gone))
+	}
+	return "", err
 }
 
 // result is the loop's record as it stands.

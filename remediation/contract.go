@@ -23,6 +23,12 @@ func (l *loop) settle(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("the tests could not be run: %w", err)
 	}
+	if l.revives {
+		// A guess that could not even name a suite is still no oracle.
+		triage.Dead = slices.DeleteFunc(slices.Clone(triage.Dead), func(r record.TestResult) bool {
+			return lab.Config.Oracles != nil || r.ID.Suite != "" || r.ID.Name != "" && !triage.Run.ExitCodeOnly
+		})
+	}
 	lab.DropDeadOracles(triage)
 	lab.DropBrokenAnalyzers(ctx)
 	l.excuse(triage)

@@ -52,9 +52,9 @@ func TestTheFinalRunHasTheLastWord(t *testing.T) {
 
 func TestALoopThatCannotFitItsBudgetIsRefused(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, shellProject(files{"tests/slow_test.sh": "sleep 0.5"}), files{"src/a": "bad\n"}, shellConfig).builds(mendA)
+	s := newScene(t, shellProject(files{"tests/slow_test.sh": "sleep 2"}), files{"src/a": "bad\n"}, shellConfig).builds(mendA)
 	audit := s.audit()
-	s.lab.Config.Budget.Time = time.Second
+	s.lab.Config.Budget.Time = 5 * time.Second
 	loop := Fix(t.Context(), s.open(), audit, audit.Findings)
 	s.expect(loop, record.Refused)
 	contains(t, loop.Reason, "does not fit budget.time")

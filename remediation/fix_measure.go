@@ -73,6 +73,7 @@ func (g *fixGoal) targetFor(f record.Finding) target {
 	case f.Source == record.FromOracle:
 		t.tests, t.subject, t.advice = f.Tests, text.Line("Make the test "+cmp.Or(f.Tests[0].Name, f.Tests[0].String())+" pass", 100), ""
 		t.tools = g.toolsFor(slices.DeleteFunc(slices.Clone(g.audited), func(other record.Finding) bool { return !t.names(other.File) }))
+		t.revert = f.Revert
 		if f.Revert != "" && g.Requested {
 			t.lastResort = g.revert(f)
 		}

@@ -47,6 +47,9 @@ func (g *fixGoal) review(ctx context.Context) error {
 	return g.review(ctx) // dropping a step leaves a tree that no auditor has seen
 }
 
+// confirm has nothing to add to the final run of the tests.
+func (g *fixGoal) confirm(context.Context) (string, error) { return "", nil }
+
 func (g *fixGoal) noteObjections(verdict checks.Review, cleared []record.Finding) {
 	standing := slices.DeleteFunc(slices.Clone(cleared), func(f record.Finding) bool { return !slices.Contains(verdict.Remaining, f.ID) })
 	for _, f := range append(standing, verdict.New...) {

@@ -17,6 +17,7 @@ import (
 	"doubt/internal/model"
 	"doubt/internal/model/modeltest"
 	"doubt/internal/record"
+	"doubt/internal/workspace"
 	"doubt/internal/workspace/workspacetest"
 )
 
@@ -65,13 +66,27 @@ func newScene(t *testing.T, base, change files, policy string) *scene {
 		t.Fatal(err)
 	}
 	s := &scene{t: t, repo: repo, Options: Options{Environ: os.Environ()}}
-	s.lab = checks.Options{Repo: repo.Repo, Config: settings, Site: workspacetest.Site(t, repo.Repo), Results: &checks.Results{}}
+	s.lab = checks.Options{Repo: repo.Repo, Config: settings, Site: siteFor(t, repo, base), Results: &checks.Results{}}
 	s.lab.Base = repo.Add("", "Start", base)
 	s.lab.Policy, s.lab.Head = s.lab.Base, s.lab.Base
 	if change != nil {
 		s.lab.Head = repo.Add(s.lab.Base, "Change the project", change)
 	}
 	return s
+}
+
+// siteFor gives only a Go project the shared cache, which a site measures whenever it closes.
+func siteFor(t *testing.T, repo gittest.Repo, project files) *workspace.Site {
+	t.Helper()
+	if project["go.mod"] != "" {
+		return workspacetest.Site(t, repo.Repo)
+	}
+	site, err := workspace.NewSite(workspace.Options{Repo: repo.Repo, Sandbox: workspacetest.Sandbox(t)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(site.Close)
+	return site
 }
 
 // brokenA is a change that makes the test of src/a fail.

@@ -41,6 +41,8 @@ type goal interface {
 	measure(ctx context.Context, tree git.Hash, tests record.TestRun) (reading, error)
 	// review looks at the result once no target is left to work on. It may drop steps and raise new targets.
 	review(ctx context.Context) error
+	// confirm repeats, in a fresh checkout, what the goal runs besides the tests. It says what no longer holds.
+	confirm(ctx context.Context) (failure string, err error)
 	// account adds what only this goal knows to the loop's record.
 	account(result *record.Loop)
 }
@@ -78,6 +80,8 @@ type loop struct {
 	promise string
 	// validated is set where the goal's validator can stand in for tests.
 	validated bool
+	// revives is set where the goal is to make the tests pass, so that an oracle counts though nothing in it passes yet.
+	revives bool
 	// frozen are the prover's tests, which no builder may change.
 	frozen []record.TestFile
 

@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"doubt/checks"
 	"doubt/config"
 	"doubt/internal/git"
 	"doubt/internal/record"
+	"doubt/internal/sandbox"
 	"doubt/internal/text"
 )
 
@@ -63,6 +65,8 @@ type modeGoal struct {
 	unscored bool
 	// commands are the validator's, whose scripts a builder may not change.
 	commands []string
+	// runScript runs one of them, or a stop hook, on a tree.
+	runScript func(ctx context.Context, tree git.Hash, script string) (sandbox.Result, error)
 }
 
 // CheckMode returns an error unless the name is that of a built-in mode, or of one of the config's loops.
@@ -85,9 +89,10 @@ func Validate(ctx context.Context, options Options, mode Mode) record.Loop {
 	settings.Target = cmp.Or(mode.Target, settings.Target)
 	g := &modeGoal{
 		loop: newLoop(options, *cmp.Or(mode.Max, settings.MaxIterations, &kind.maxIterations)),
-		mode: mode, settings: settings, target: *cmp.Or(settings.Target, &kind.target),
+		mode: mode, settings: settings, target: *cmp.Or(settings.Target, &kind.target), runScript: options.Lab.Command,
 	}
 	g.goal, g.validated, g.promise = g, true, cmp.Or(settings.Promise, "DONE")
+	g.revives = (!builtIn || mode.Name == customMode) && cmp.Or(mode.Oracle, settings.Run, mode.Goal) == ""
 	return g.run(ctx, func(ctx context.Context) error {
 		if err := CheckMode(mode.Name, g.Lab.Config); err != nil {
 			return ending{record.Refused, err.Error()}
@@ -139,7 +144,7 @@ func (g *modeGoal) wholeGoal(whereNoGoal, output string) target {
 func (g *modeGoal) vetoes(ctx context.Context, tree git.Hash) ([]target, error) {
 	var open []target
 	for _, hook := range g.settings.StopHooks {
-		result, err := g.Lab.Command(ctx, tree, hook)
+		result, err := g.runScript(ctx, tree, hook)
 		if err != nil {
 			return nil, err
 		}
@@ -156,8 +161,35 @@ func (g *modeGoal) vetoes(ctx context.Context, tree git.Hash) ([]target, error) 
 // review has nothing to add: the validator has measured every step.
 func (g *modeGoal) review(context.Context) error { return nil }
 
+// confirm keeps one lucky run of a command from ending the loop.
+func (g *modeGoal) confirm(ctx context.Context) (string, error) {
+	if len(g.commands)+len(g.settings.StopHooks) == 0 {
+		return "", nil
+	}
+	g.Lab.Progress.Say("the validator again, in a fresh checkout")
+	g.runScript = g.Lab.FinalCommand
+	if err := g.remeasure(ctx); err != nil || len(g.now.open) == 0 {
+		return "", err
+	}
+	return "the validator passed once, and then did not: " + text.Line(g.now.open[0].title, 200), nil
+}
+
+// scriptsWritten gives a reason for a draft for each script of the validator that a builder wrote. Only a new one gets past the fence.
+func (g *modeGoal) scriptsWritten() []string {
+	var reasons []string
+	for _, command := range slices.Concat(g.commands, g.settings.StopHooks) {
+		for _, script := range checks.Scripts(command) {
+			if reason := "the builder wrote " + script + ", which the validator runs"; slices.ContainsFunc(g.steps, wrote(script)) && !slices.Contains(reasons, reason) {
+				reasons = append(reasons, reason)
+			}
+		}
+	}
+	return reasons
+}
+
 func (g *modeGoal) account(result *record.Loop) {
 	result.Mode, result.Goal = g.mode.Name, g.mode.Goal
+	result.DraftReasons = append(result.DraftReasons, g.scriptsWritten()...)
 	if t, open := g.now.find(g.mode.Name); open && t.provisional && len(g.steps) > 0 {
 		result.DraftReasons = append(result.DraftReasons, "its steps were kept provisionally, and the validator still fails")
 	}

@@ -145,7 +145,7 @@ func (g *modeGoal) requirementCheck(requirement string, files []record.TestFile,
 
 func (g *modeGoal) commandCheck(check config.WeightedCheck) assessor {
 	return func(ctx context.Context, tree git.Hash, _ record.TestRun) (*target, error) {
-		result, err := g.Lab.Command(ctx, tree, check.Run)
+		result, err := g.runScript(ctx, tree, check.Run)
 		if err != nil || succeeded(result) {
 			return nil, err
 		}

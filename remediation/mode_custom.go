@@ -3,6 +3,7 @@ package remediation
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -38,10 +39,19 @@ func (g *modeGoal) byCommand(ctx context.Context, command string) (validator, er
 	if err != nil {
 		return nil, err
 	}
+	switch missing, err := g.Lab.MissingProgram(ctx, command, first); {
+	case err != nil:
+		return nil, err
+	case missing != "":
+		return nil, fmt.Errorf("the validator could not be started: %s is not on the PATH where it runs; install it in oracle.setup", missing)
+	}
 	_, scored := printedScore(first)
+	if scored && !succeeded(first) && g.settings.Target == nil && !scoreLine.MatchString(first.Stdout) {
+		scored = false // a bare number from a command that fails may as well count what is wrong
+	}
 	g.commands = []string{command}
 	return func(ctx context.Context, tree git.Hash, _ record.TestRun) (reading, error) {
-		result, err := g.Lab.Command(ctx, tree, command)
+		result, err := g.runScript(ctx, tree, command)
 		t := g.wholeGoal("Make this command pass: "+command, result.Output())
 		t.command, t.provisional = command, !scored
 		r := reading{open: []target{t}}

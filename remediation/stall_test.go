@@ -62,3 +62,10 @@ func TestOneStuckTargetDoesNotHoldUpAnother(t *testing.T) {
 	s.expect(loop, record.Stalled, noProgress, noProgress, noProgress, kept)
 	s.expectProved(loop)
 }
+
+func TestTheTaskShowsTheGuiltyHunkAndARepeatedDiffOnce(t *testing.T) {
+	t.Parallel()
+	const miss = "echo worse > src/a"
+	s := brokenA(t, "").builds(miss, miss, `grep -qx +good "$DOUBT_TASK" && [ $(grep -cx +worse "$DOUBT_TASK") = 1 ] && `+mendA)
+	s.expect(s.fix(), record.Converged, noProgress, noProgress, kept)
+}

@@ -23,6 +23,8 @@ type target struct {
 	// places are where it is, and quote is the code there.
 	places []record.Place
 	quote  string
+	// revert is a patch that takes back the guilty hunks of a regression.
+	revert string
 	// tools are builders that need no model. Each gets one try, before any other.
 	tools []builder
 	// lastResort gets one try where there is no model or command.

@@ -3,6 +3,8 @@ package remediation
 import (
 	"embed"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -39,6 +41,7 @@ type task struct {
 
 	N, Max                 int
 	Title, Advice, Quote   string
+	Revert                 string
 	Command, Output        string
 	Places                 []record.Place
 	Proof                  []record.TestFile
@@ -61,7 +64,7 @@ func (l *loop) taskFor(t target, e *effort, n int, from git.Hash) task {
 		Places: t.places[:min(len(t.places), maxPlaces)], Proof: t.proof, Changed: changed[:min(len(changed), maxPlaces)],
 		Intent:  text.Clip(strings.TrimSpace(strings.Join(append([]string{s.Title, s.Body, string(s.ClaimsFile)}, s.Commits...), "\n")), maxIntent),
 		Stalled: e.stalled, Plan: e.plan, Lessons: l.Lessons, AllowTestEdits: l.AllowTestEdits, Roving: t.roaming, Promise: l.promise,
-		Sections: BuilderPrompt().With(l.Lab.Prompts[record.Builder]),
+		Revert: text.Clip(t.revert, maxTriedOutput), Sections: BuilderPrompt().With(l.Lab.Prompts[record.Builder]),
 	}
 	tried := e.iterations[max(0, len(e.iterations)-maxTried):]
 	for i, n := range tried {
@@ -70,8 +73,12 @@ func (l *loop) taskFor(t target, e *effort, n int, from git.Hash) task {
 		if i < len(tried)-1 || it.Output == t.output {
 			it.Output = ""
 		}
-		if it.Verdict == record.Kept {
+		earlier := slices.IndexFunc(tried[:i], func(m int) bool { return l.iterations[m-1].Diff == l.iterations[n-1].Diff })
+		switch {
+		case it.Verdict == record.Kept:
 			it.Diff = "" // it is in the files
+		case earlier >= 0 && it.Diff != "":
+			it.Diff = fmt.Sprintf("The same as in iteration %d.", tried[earlier])
 		}
 		result.Tried = append(result.Tried, it)
 	}

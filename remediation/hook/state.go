@@ -29,7 +29,9 @@ type state struct {
 }
 
 type failure struct {
-	Tree    git.Hash `json:"tree"`
+	Tree git.Hash `json:"tree"`
+	// Left is the tree after the oracle, which may write a log or a report.
+	Left    git.Hash `json:"left"`
 	Summary string   `json:"failure"`
 }
 
@@ -37,7 +39,7 @@ type failure struct {
 func (s *state) repeats() int {
 	n := 0
 	for i, f := range slices.Backward(s.Failures) {
-		if !slices.ContainsFunc(s.Failures[:i], func(earlier failure) bool { return earlier.Tree == f.Tree }) {
+		if !slices.ContainsFunc(s.Failures[:i], func(earlier failure) bool { return earlier.Tree == f.Tree || earlier.Left == f.Tree }) {
 			break
 		}
 		n++

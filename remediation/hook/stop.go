@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
+	"doubt/checks"
+	"doubt/internal/git"
 	"doubt/internal/record"
 	"doubt/internal/text"
 )
@@ -81,16 +84,26 @@ func (h *Hook) iterate(ctx context.Context, s *state) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
+	// The oracle may have left files, which are no progress, and no reason to run it again.
+	after, left, err := h.snapshot(ctx)
+	if err != nil {
+		return Answer{}, err
+	}
 	if len(v.objections) > 0 {
-		s.Outcome, s.Failures = "", append(s.Failures, failure{tree, v.summary()})
+		s.Outcome, s.Failures = "", append(s.Failures, failure{tree, left, v.summary()})
 		answer := s.answerFailure(v)
 		return answer, h.save(s)
 	}
-	// The oracle may have left files, which are no reason to run it again.
-	if s.Base, _, err = h.snapshot(ctx); err != nil {
+	changes, err := h.Checkout.Diff(ctx, s.Base, work)
+	if err != nil {
 		return Answer{}, err
 	}
-	s.Outcome, s.Failures = record.Converged, nil
+	for _, path := range git.Paths(changes) {
+		if slices.Contains(checks.Scripts(s.Spec.Oracle), path) {
+			v.remarks = append(v.remarks, "But the oracle runs "+text.Code(path)+", which was changed during the loop. Read that change before you trust the pass.")
+		}
+	}
+	s.Base, s.Outcome, s.Failures = after, record.Converged, nil
 	passed := "Doubt: " + text.Code(s.Spec.Oracle) + " passes, and the guard has no objection."
 	return Answer{Message: strings.Join(append([]string{passed}, v.remarks...), "\n")}, h.save(s)
 }

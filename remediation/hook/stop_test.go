@@ -211,3 +211,21 @@ func TestAnAnswerIsShortPlainJSON(t *testing.T) {
 		t.Fatal(a.Reason)
 	}
 }
+
+func TestWhatTheOracleWritesIsNoProgress(t *testing.T) {
+	t.Parallel()
+	p := newProject(t).start(Spec{Oracle: "echo ran >> report; false", MaxIterations: 10})
+	p.blocks("iteration 1")
+	p.blocks("iteration 2")
+	p.blocks("last try")
+	p.letsGo("stalled")
+}
+
+func TestAPassSaysThatTheOraclesScriptWasChanged(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("verify.sh", "false\n")
+	p.start(Spec{Oracle: "sh verify.sh", MaxIterations: 3})
+	p.write("verify.sh", "true\n")
+	p.letsGo("`verify.sh`, which was changed")
+}

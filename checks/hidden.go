@@ -1,0 +1,54 @@
+package checks
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"doubt/checks/internal/oracle"
+	"doubt/internal/git"
+	"doubt/internal/record"
+)
+
+// Unrecovered returns the tests that pass on the base, that a broken build or a
+// crash hid on the head, and that a later run skips or lacks although they could run.
+// Those that are gone from a file which the author changed are taken to be the author's doing.
+func (l *Lab) Unrecovered(ctx context.Context, head, later record.TestRun) ([]record.TestID, error) {
+	wholeSuite := func(r record.TestResult) bool { return r.Status == record.Fail && r.ID.Name == "" }
+	if l.baseTree == l.headTree || !slices.ContainsFunc(head.Results, wholeSuite) {
+		return nil, nil
+	}
+	base, err := l.Test(ctx, l.baseTree)
+	if err != nil {
+		return nil, err
+	}
+	files, err := l.Repo.Tree(ctx, l.baseTree)
+	if err != nil {
+		return nil, err
+	}
+	onHead, now, changed := head.ByID(), later.ByID(), touchedPaths(l.changes)
+	stillBroken := slices.DeleteFunc(slices.Clone(later.Results), func(r record.TestResult) bool { return !wholeSuite(r) })
+	return slices.DeleteFunc(record.IDs(base.With(record.Pass)), func(id record.TestID) bool {
+		// A runner that stops at one broken suite hides the others too, so any test that the head lacks counts.
+		if id.Name == "" || onHead[id].Status != "" || slices.ContainsFunc(stillBroken, func(r record.TestResult) bool { return r.ID.Covers(id) }) {
+			return true
+		}
+		if status := now[id].Status; status != "" {
+			return status != record.Skip
+		}
+		if file := oracle.FileOf(files, l.oracles, id); file != "" {
+			return slices.Contains(changed, file)
+		}
+		return slices.ContainsFunc(changed, func(path string) bool { return namesTest(files, path, id) })
+	}), nil
+}
+
+// namesTest reports whether path is a test file that has the name of the test, or of its parent.
+func namesTest(files *git.Tree, path string, id record.TestID) bool {
+	if !IsTest(path) {
+		return false
+	}
+	name, _, _ := strings.Cut(id.Name, "/")
+	content, _ := files.Read(path) // a file that the author added held no test
+	return strings.Contains(string(content), name)
+}

@@ -1,0 +1,57 @@
+package remediation
+
+import (
+	"testing"
+
+	"doubt/internal/record"
+)
+
+func TestOneLuckyPassOfTheValidatorIsNotEnough(t *testing.T) {
+	t.Parallel()
+	s := counting(t, "").builds(oneMore)
+	s.OnIteration = func(record.Loop) { s.setMood(true) }
+	loop := s.validate(Mode{Name: "custom", Oracle: moody + " && [ $(cat src/d* | wc -l) = 1 ]"})
+	s.expect(loop, record.Stalled, kept)
+	s.expectDraft(loop, "passed once, and then did not")
+}
+
+func TestAValidatorThatTheBuilderWroteProvesNothing(t *testing.T) {
+	t.Parallel()
+	s := counting(t, "").builds("echo true > check.sh")
+	loop := s.validate(Mode{Name: "custom", Oracle: "sh -e ./check.sh"})
+	s.expect(loop, record.Converged, kept)
+	s.expectDraft(loop, "the builder wrote check.sh")
+	if loop = s.validate(Mode{Name: "custom", Oracle: "test -f check.sh"}); loop.Draft {
+		t.Error(describe(loop))
+	}
+}
+
+func TestAValidatorThatIsNotInstalledSpendsNoIteration(t *testing.T) {
+	t.Parallel()
+	loop := counting(t, "").builds(oneMore).validate(Mode{Name: "custom", Oracle: "no-such-linter src"})
+	if loop.Outcome != record.LoopFailed || len(loop.Iterations) > 0 {
+		t.Fatal(describe(loop))
+	}
+	contains(t, loop.Reason, "no-such-linter is not on the PATH")
+}
+
+func TestACountOfProblemsIsNotAScore(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, shellProject(files{"src/list": "TODO\nTODO\n"}), nil, shellConfig).builds("sed -i 1d src/list")
+	s.expect(s.validate(Mode{Name: "custom", Oracle: "! cat src/* | grep -c TODO"}), record.Converged, kept, kept)
+}
+
+func TestTestsThatAllFailAreStillAGoal(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, shellProject(files{"src/a": "", "src/b": "", "src/c": ""}), nil, shellConfig)
+	s.builds(mendA, "echo good > src/b; echo good > src/c")
+	s.expect(s.validate(Mode{Name: "custom"}), record.Converged, kept, kept)
+}
+
+func TestAGoalThatIsMetOnARedTreeHasNotConverged(t *testing.T) {
+	t.Parallel()
+	s := brokenA(t, "")
+	loop := s.validate(Mode{Name: "custom", Oracle: "true"})
+	s.expect(loop, record.GaveUp)
+	contains(t, loop.Reason, "not green")
+}
