@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -35,6 +39,8 @@ func fixCommand(env *environment) *cobra.Command {
 		if req.Severity != "" && !req.Severity.AtLeast(record.Medium) {
 			return fmt.Errorf("--severity must be high or medium, not %q", *severity)
 		}
+		ctx, stop := outliveTerminal(ctx)
+		defer stop()
 		audit, err := l.audit(ctx, job)
 		if err != nil {
 			return err
@@ -47,13 +53,23 @@ func fixCommand(env *environment) *cobra.Command {
 			return l.report(output, audit)
 		}
 		run, err := l.Fix(ctx, job, audit, req)
-		return l.deliver(ctx, output, run, "doubt/fix-"+job.Head.Short(), err)
+		return l.deliver(ctx, output, run, audit.Usage, "doubt/fix-"+job.Head.Short(), err)
 	})
 	return cmd
 }
 
+// outliveTerminal lets a loop deliver its commits when nobody is listening any more: a
+// hang-up cancels it as Ctrl-C does, unless it is under nohup, and a closed pipe does not end it.
+func outliveTerminal(ctx context.Context) (context.Context, context.CancelFunc) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if signal.Ignored(syscall.SIGHUP) {
+		return context.WithCancel(ctx)
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
+}
+
 // deliver puts a loop's commits on a new branch, and reports. It does so even after Ctrl-C, or where the store has failed.
-func (l *local) deliver(ctx context.Context, output *format, run record.Run, branch string, failure error) error {
+func (l *local) deliver(ctx context.Context, output *format, run record.Run, spentBefore []record.Usage, branch string, failure error) error {
 	if run.Loop == nil {
 		return failure
 	}
@@ -66,6 +82,7 @@ func (l *local) deliver(ctx context.Context, output *format, run record.Run, bra
 		}
 		failure = errors.Join(failure, err, l.Store.SaveRun(ctx, run))
 	}
+	run.Usage = slices.Concat(spentBefore, run.Usage) // the audit is stored as a run of its own, but this command paid for both
 	if status := l.report(output, run); failure == nil {
 		return status
 	}

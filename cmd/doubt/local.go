@@ -69,10 +69,10 @@ func (l *local) job(ctx context.Context, flags changeFlags) (pipeline.Job, error
 	if job.Policy, err = c.Commit(ctx, flags.base); err != nil {
 		return job, fmt.Errorf("--base: %w", err)
 	}
-	if job.Base, err = c.MergeBase(ctx, job.Policy, committed); err != nil {
+	if job.Head, err = l.withWork(ctx, committed); err != nil {
 		return job, err
 	}
-	if job.Head, err = l.withWork(ctx, committed); err != nil {
+	if job.Base, err = c.MergeBase(ctx, job.Policy, job.Head); err != nil {
 		return job, err
 	}
 	branch, err := c.Branch(ctx)
@@ -94,6 +94,13 @@ func (l *local) job(ctx context.Context, flags changeFlags) (pipeline.Job, error
 
 // withWork returns a commit of the working tree: HEAD itself where nothing is uncommitted.
 func (l *local) withWork(ctx context.Context, head git.Hash) (git.Hash, error) {
+	conflicts, err := l.checkout.Conflicts(ctx)
+	if err != nil {
+		return "", err
+	}
+	if len(conflicts) > 0 {
+		return "", fmt.Errorf("%s has an unresolved conflict; resolve it and `git add` it first", conflicts[0])
+	}
 	working, err := l.checkout.Snapshot(ctx)
 	if err != nil {
 		return "", err

@@ -47,8 +47,10 @@ or a loop named under "loops" in the config.`,
 			mode.Target = target
 		}
 		mode.Name, mode.Goal = args[0], strings.TrimSpace(strings.Join(args[1:], " "))
+		ctx, stop := outliveTerminal(ctx)
+		defer stop()
 		run, err := l.Loop(ctx, job, mode, req)
-		return l.deliver(ctx, output, run, "doubt/"+notInBranchName.ReplaceAllString(mode.Name, "-")+"-"+job.Head.Short(), err)
+		return l.deliver(ctx, output, run, nil, "doubt/"+notInBranchName.ReplaceAllString(mode.Name, "-")+"-"+job.Head.Short(), err)
 	})
 	return cmd
 }

@@ -54,12 +54,14 @@ func (c *Checkout) Branch(ctx context.Context) (string, error) {
 // DefaultBranch names the branch that changes are meant for: the remote's where it is known.
 func (c *Checkout) DefaultBranch(ctx context.Context) (string, error) {
 	var names []string
-	if remote, err := c.line(ctx, Call{}, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"); err == nil {
+	if remote, err := c.line(ctx, Call{}, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"); err == nil {
 		names = append(names, remote)
 	}
-	names = append(names, "main", "master", "origin/main", "origin/master", "trunk", "develop")
+	// The names are whole, since a tag would win over a branch of its name.
+	const local, origin = "refs/heads/", "refs/remotes/origin/"
+	names = append(names, local+"main", local+"master", origin+"main", origin+"master", local+"trunk", local+"develop")
 	if configured, err := c.asUser(ctx, nil, "config", "init.defaultBranch"); err == nil {
-		names = append(names, configured)
+		names = append(names, local+configured)
 	}
 	for _, name := range names {
 		if _, err := c.Commit(ctx, name); !errors.Is(err, ErrNoRevision) {
@@ -81,7 +83,7 @@ func (c *Checkout) Snapshot(ctx context.Context) (Hash, error) {
 		return "", fmt.Errorf("copy the index: %w", err)
 	}
 	env := []string{"GIT_INDEX_FILE=" + index}
-	if _, err := c.asUser(ctx, env, "-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "add", "--all"); err != nil {
+	if _, err := c.asUser(ctx, env, "-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "add", "--all", "--sparse"); err != nil {
 		return "", err
 	}
 	tree, err := c.asUser(ctx, env, "-c", "core.splitIndex=false", "write-tree")
@@ -104,8 +106,19 @@ func copyIndex(from, to string) error {
 	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }
 
+// Conflicts returns the paths that a merge, rebase or the like has left unresolved.
+func (c *Checkout) Conflicts(ctx context.Context) ([]string, error) {
+	out, err := c.asUser(ctx, nil, "ls-files", "--unmerged", "-z")
+	rows := splitNUL(out)
+	for i, row := range rows {
+		_, rows[i], _ = strings.Cut(row, "\t")
+	}
+	return slices.Compact(rows), err
+}
+
 // CommitWork stores tree as the user's commit on top of parent, and moves no
 // branch. It takes the parent's date, so the same work is always the same commit.
+// During a merge it is the merge's commit, so that the other side is not taken for the user's work.
 func (c *Checkout) CommitWork(ctx context.Context, tree, parent Hash, message string) (Hash, error) {
 	date, err := c.line(ctx, Call{}, "log", "-1", "--no-show-signature", "--format=%cI", string(parent), "--")
 	if err != nil {
@@ -115,7 +128,15 @@ func (c *Checkout) CommitWork(ctx context.Context, tree, parent Hash, message st
 	if _, err := c.asUser(ctx, nil, "var", "GIT_COMMITTER_IDENT"); err != nil {
 		env = append(env, Signature{}.environment()...)
 	}
-	id, err := c.asUser(ctx, env, "commit-tree", "--no-gpg-sign", "-p", string(parent), "-m", message, string(tree))
+	args := []string{"commit-tree", "--no-gpg-sign", "-m", message, "-p", string(parent)}
+	merging, err := os.ReadFile(filepath.Join(c.Dir, "MERGE_HEAD"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	for other := range strings.FieldsSeq(string(merging)) {
+		args = append(args, "-p", other)
+	}
+	id, err := c.asUser(ctx, env, append(args, string(tree))...)
 	return Hash(id), err
 }
 
@@ -129,8 +150,8 @@ func (c *Checkout) CreateBranch(ctx context.Context, name string, commit Hash) (
 		}
 	}
 	for n, candidate := 2, name; ; n++ {
-		_, err := c.Commit(ctx, "refs/heads/"+candidate)
-		if errors.Is(err, ErrNoRevision) {
+		taken, err := c.line(ctx, Call{}, "for-each-ref", "--count=1", "refs/heads/"+candidate) // a folder of branches too
+		if err == nil && taken == "" {
 			_, err = c.Run(ctx, Call{}, "update-ref", "refs/heads/"+candidate, string(commit), "")
 			return candidate, err
 		}
