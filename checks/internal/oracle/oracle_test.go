@@ -38,6 +38,10 @@ func TestDetection(t *testing.T) {
 			"p/sum/package.json":  `{"name": "sum", "exports": {".": {"import": "./dist/i.mjs"}}, "scripts": {"build": "tsc"}}`,
 			"p/bare/package.json": `{"name": "bare", "main": "./i.js", "scripts": {"build": "tsc"}}`, "p/bare/i.js": "",
 		}, "npm --prefix ../sum run build && npm --prefix ../cart run build && npm test", "npm install"},
+		"tested from the root": {gittest.Files{
+			"package.json":        `{"workspaces": ["p/*"], "scripts": {"test": "mocha", "build": "node make.js"}}`,
+			"p/shop/package.json": `{"name": "shop", "dependencies": {"cart": "*"}}`, "p/cart/package.json": `{"name": "cart", "main": "out.js"}`,
+		}, "npm run build && npm test", "npm install"},
 		"requirements": {gittest.Files{"requirements.txt": "", "requirements-dev.txt": "", "test_a.py": ""}, "python3 -m pytest", "-r requirements-dev.txt -r requirements.txt"},
 		"a group":      {gittest.Files{"pyproject.toml": "[dependency-groups]\r\ntests = []\r\n", "uv.lock": "", "a_test.py": ""}, "uv run --no-sync python -m pytest", "--group tests"},
 		"a workspace":  {gittest.Files{"Cargo.toml": "[workspace]", "a/Cargo.toml": "", "a/src/lib.rs": "#[test]"}, "cargo test --workspace --no-fail-fast", "cargo fetch"},

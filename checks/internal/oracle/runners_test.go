@@ -34,6 +34,9 @@ func TestRunners(t *testing.T) {
 			if !strings.Contains(target.Output, "17") || !slices.ContainsFunc(target.Places, func(at record.Place) bool { return at.File == file && at.Line > 1 }) {
 				t.Errorf("the failure does not show the wrong value at a line of %s: %+v", file, target)
 			}
+			if strings.Contains(target.Output, "Captured") {
+				t.Errorf("the test printed nothing, yet its failure has a heading for that:\n%s", target.Output)
+			}
 			if got := oracle.FileOf(p.repo.List(p.head), p.oracles, target.ID); got != file {
 				t.Errorf("FileOf = %q, want %q", got, file)
 			}

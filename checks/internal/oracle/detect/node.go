@@ -47,9 +47,13 @@ func nodeProject(f folder) Project {
 	}
 	manager, setup := packageManager(root)
 	project := Project{Setup: setup, Run: manager + " test", SetupDir: root.dir}
+	var builds []string
 	if root.dir != f.dir {
-		project.Run = strings.Join(append(f.siblingBuilds(root, manager), project.Run), " && ")
+		builds = f.siblingBuilds(root, manager)
+	} else if f.isWorkspace() {
+		builds = f.rootBuild(manager)
 	}
+	project.Run = strings.Join(append(builds, project.Run), " && ")
 	script := f.packageJSON().Scripts["test"]
 	// Each member is an oracle of its own, with named results, unless the root's runner takes them all in.
 	if script == "" || strings.Contains(script, "no test specified") || f.isWorkspace() && fansOut.MatchString(script) {

@@ -39,6 +39,8 @@ var (
 	// pytest.exit and an interrupt leave a report of the tests so far, and the first any exit status.
 	pytestStopped = regexp.MustCompile(`(?m)^!+ (_pytest\.outcomes\.Exit|KeyboardInterrupt|Interrupted|.*xdist.*Interrupted)`)
 	pytestSetUp   = regexp.MustCompile(`(?m)^\w+ while loading conftest`)
+	// pytest writes the headings of a test's output even where it printed nothing.
+	pytestSilence = regexp.MustCompile(`(\s*-+ Captured (Out|Err) -+)+\s*$`)
 )
 
 func (pytest) read(out Output) []record.TestResult {
@@ -48,7 +50,7 @@ func (pytest) read(out Output) []record.TestResult {
 	}
 	found := slices.DeleteFunc(out.junit([]string{report}), func(r record.TestResult) bool { return r.ID.Name == "" && r.Status == record.Pass })
 	for i, result := range found {
-		found[i].ID = out.nodeID(result)
+		found[i].ID, found[i].Output = out.nodeID(result), pytestSilence.ReplaceAllString(result.Output, "")
 		for j := range result.Places {
 			result.Places[j].Line++ // pytest counts from 0
 		}
