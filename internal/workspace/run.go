@@ -24,7 +24,10 @@ var (
 		"GOMODCACHE=" + packagesMount + "/go", "GOCACHE=" + cacheMount + "/go",
 		"GOLANGCI_LINT_CACHE=" + cacheMount + "/golangci-lint", "CCACHE_DIR=" + cacheMount + "/ccache",
 	}
-	downloadVariables = []string{"npm_config_cache=" + packagesMount + "/npm", "PIP_CACHE_DIR=" + packagesMount + "/pip"}
+	downloadVariables = []string{
+		"npm_config_cache=" + packagesMount + "/npm", "PIP_CACHE_DIR=" + packagesMount + "/pip",
+		"UV_CACHE_DIR=" + packagesMount + "/uv", "UV_LINK_MODE=copy",
+	}
 )
 
 // Run runs a command in the sandbox. One that fails is a Result, not an error.
