@@ -65,6 +65,9 @@ func execute(ctx context.Context, env *environment, args []string) int {
 	root.SetArgs(args)
 	var status exitStatus
 	if err := root.ExecuteContext(ctx); err != nil && !errors.As(err, &status) {
+		if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+			err = errors.New("interrupted")
+		}
 		fmt.Fprintln(env.stderr, "doubt:", text.Terminal(err.Error()))
 		status = exitTrouble
 	}

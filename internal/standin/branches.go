@@ -11,7 +11,7 @@ import (
 // Files maps paths to contents. A content of Deleted removes the file, and one that starts with "#!" makes it executable.
 type Files map[string]string
 
-// Deleted, as a content, removes the file.
+// Deleted is the content that removes a file.
 const Deleted = "\x00deleted"
 
 // Push commits the files on a branch, which starts at the default branch if it is new.

@@ -28,6 +28,7 @@ const (
 var (
 	missingProgram = regexp.MustCompile("(?m)no such command: `|is not installed for the toolchain|^\\S+: No module named |" +
 		`npm (error|ERR!) code ENOTCACHED|could not determine executable to run|^\S+: (line )?\d+: \S+: (command )?not found$`)
+	otherGolangci     = regexp.MustCompile(`unknown flag: --(out-format|output\.checkstyle)`)
 	missingDependency = regexp.MustCompile(`module lookup disabled by GOPROXY=off|could not create module cache|go: downloading .*\n.*read-only file system`)
 	crashReport       = regexp.MustCompile(`(?m)^(panic: |fatal error: |Traceback \(most recent call last\)|Exception in thread |` +
 		`thread '.*panicked at|Oops! Something went wrong|error: internal compiler error|Segmentation fault|level=error |    at .*:\d+:\d+\)?$)`)
@@ -56,6 +57,8 @@ func Run(ctx context.Context, w *workspace.Workspace, a Analyzer) ([]record.Find
 	switch {
 	case !accounted && missingProgram.MatchString(result.Stderr):
 		return nil, fmt.Errorf("%w; %s", ErrNotInstalled, ending(result))
+	case !accounted && a.Detected && otherGolangci.MatchString(result.Stderr):
+		return nil, fmt.Errorf("%w in the major version that the repository's config is written for; %s", ErrNotInstalled, ending(result))
 	case missingDependency.MatchString(result.Output()) && result.ExitCode != 0:
 		return nil, fmt.Errorf("the dependencies are not installed, which `oracle.setup` has to do; %s", ending(result))
 	case crashReport.MatchString(result.Stderr) && !slices.ContainsFunc(findings, isBuildError):

@@ -97,6 +97,8 @@ func F(n int) int {
 	}
 	expect(t, p.run(lint, p.Add(p.head, "Break", gittest.Files{"api/a.go": "package api\n\nfunc F() { g() }\n"})), "api/a.go:3 high build")
 	p.crashes(lint, gittest.Files{".golangci.yml": "version: \"2\"\nlinters:\n  enable: [absent]\n"}, "unknown linters")
+	old := newProject(t, gittest.Files{".golangci.yml": "linters: {}\n", "go.mod": "module old\n", "a.go": "package old\n"})
+	old.crashes(old.detected("golangci-lint"), nil, "major version")
 }
 
 func TestRuff(t *testing.T) {
