@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"doubt/checks/internal/bisect"
+	"doubt/checks/internal/oracle"
 	"doubt/internal/git"
 	"doubt/internal/record"
 	"doubt/internal/text"
@@ -205,7 +206,11 @@ func describe(group []record.TestResult) string {
 	if len(named) > 1 {
 		return fmt.Sprintf("%d tests fail with this change, and not on the base: %s.", len(named), record.ListTests(named))
 	}
-	return fmt.Sprintf("%s fails with this change, and not on the base.", lead.ID)
+	subject := lead.ID.String()
+	if lead.ID == (record.TestID{Oracle: lead.ID.Oracle, Name: oracle.ExitStatus}) {
+		subject = strings.TrimSuffix("The test command of "+lead.ID.Oracle, " of ")
+	}
+	return subject + " fails with this change, and not on the base."
 }
 
 // firstError picks the line of a build's output that says most.

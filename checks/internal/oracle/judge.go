@@ -13,8 +13,8 @@ import (
 
 const (
 	maxOutput = 32 << 10
-	// exitStatus names the one result of a command that names none.
-	exitStatus = "exit status"
+	// ExitStatus names the one result of a command that names none.
+	ExitStatus = "exit status"
 )
 
 // ending is how a test command ended.
@@ -58,10 +58,10 @@ func judge(found []record.TestResult, named bool, end ending) record.TestRun {
 
 func byExitStatus(result sandbox.Result) record.TestResult {
 	if result.ExitCode == 0 {
-		return record.TestResult{ID: record.TestID{Name: exitStatus}, Status: record.Pass}
+		return record.TestResult{ID: record.TestID{Name: ExitStatus}, Status: record.Pass}
 	}
 	why := fmt.Sprintf("The command exited with status %d.", result.ExitCode)
-	return record.TestResult{ID: record.TestID{Name: exitStatus}, Status: record.Fail, Output: results.Paragraphs(results.Plain(result.Output()), why)}
+	return record.TestResult{ID: record.TestID{Name: ExitStatus}, Status: record.Fail, Output: results.Paragraphs(results.Plain(result.Output()), why)}
 }
 
 func missingFolder(dir string) record.TestRun {
