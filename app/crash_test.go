@@ -1,62 +1,11 @@
 package app
 
 import (
-	"context"
-	"fmt"
-	"net"
-	"os"
-	"os/exec"
 	"sync"
 	"testing"
-	"time"
 
-	"doubt/config"
 	"doubt/internal/standin"
 )
-
-// childVariable makes the test binary a server, on the listener that it inherits, so that a test can kill it.
-const childVariable = "APP_TEST_SERVER"
-
-func TestMain(m *testing.M) {
-	if os.Getenv(childVariable) != "" {
-		fmt.Fprintln(os.Stderr, serveAsChild())
-		os.Exit(1)
-	}
-	m.Run()
-}
-
-func serveAsChild() error {
-	settings, err := config.LoadSettings(os.Environ(), "")
-	if err != nil {
-		return err
-	}
-	listener, err := net.FileListener(os.NewFile(3, "listener"))
-	if err != nil {
-		return err
-	}
-	server, err := New(context.Background(), Options{Settings: settings, leaseTerm: 4 * time.Second})
-	if err != nil {
-		return err
-	}
-	return server.Serve(context.Background(), listener)
-}
-
-func (w *world) startChild(settings config.Settings) *exec.Cmd {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	w.must(err)
-	defer listener.Close()
-	file, err := listener.File()
-	w.must(err)
-	defer file.Close()
-	g := settings.GitHub
-	child := exec.CommandContext(w.Context(), os.Args[0])
-	child.Env = append(environ(settings.DataDir), childVariable+"=1", "TMPDIR="+w.TempDir(), "GITHUB_WEB_URL="+g.WebURL,
-		fmt.Sprint("GITHUB_APP_INTEGRATION_ID=", g.AppID), "GITHUB_APP_PRIVATE_KEY="+g.PrivateKey, "GITHUB_APP_WEBHOOK_SECRET="+g.WebhookSecret)
-	child.ExtraFiles, child.Stderr = []*os.File{file}, os.Stderr
-	w.must(child.Start())
-	w.github.DeliverTo("http://" + listener.Addr().String() + HookPath)
-	return child
-}
 
 // The server dies while GitHub is carrying out a write, so it never learns that the write landed.
 func TestAnotherServerFinishesWhatAKilledOneBegan(t *testing.T) {
@@ -64,10 +13,10 @@ func TestAnotherServerFinishesWhatAKilledOneBegan(t *testing.T) {
 		t.Run(op, func(t *testing.T) {
 			w := unserved(t, sample(""))
 			settings := w.settings()
-			child, dead := w.startChild(settings), make(chan struct{})
+			child, dead := w.newChild(settings, Both, shortLease), make(chan struct{})
+			w.github.DeliverTo(child.hook())
 			kill := sync.OnceFunc(func() {
-				_ = child.Process.Kill()
-				_ = child.Wait() // it reports the kill
+				child.kill()
 				close(dead)
 			})
 			w.github.Intercept(func(r standin.Request) standin.Fault {

@@ -65,7 +65,7 @@ func TestSuggestionsArePostedOnceThoughTheAnswerIsLost(t *testing.T) {
 func TestDeliveriesInReverseOrderLeaveEveryHeadChecked(t *testing.T) {
 	w := newWorld(t, sample(manual))
 	w.github.RouteAll(standin.Hold)
-	w.propose(misspelt)
+	first := w.propose(misspelt)
 	middle := w.repo.Push(writer, topic, "Two", standin.Files{"greet.sh": rude})
 	last := w.repo.Push(writer, topic, "Three", standin.Files{"greet.sh": mended})
 	held := w.github.Held()
@@ -73,6 +73,7 @@ func TestDeliveriesInReverseOrderLeaveEveryHeadChecked(t *testing.T) {
 		w.github.Send(held[len(held)-1-i])
 	}
 	w.settle()
+	w.check(first, "cancelled")
 	w.check(middle, "cancelled")
 	if w.check(last, "success"); len(w.repo.Checks(last)) != 1 {
 		t.Errorf("the head has %d checks", len(w.repo.Checks(last)))

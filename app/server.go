@@ -16,6 +16,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"doubt/app/internal/disk"
 	"doubt/app/internal/event"
 	"doubt/app/internal/hub"
 	"doubt/app/internal/metrics"
@@ -36,6 +37,8 @@ const (
 	leaseTerm = 20 * time.Second
 	// drainTimeout lets webhooks that are being stored get their answer.
 	drainTimeout = 10 * time.Second
+	// minFree is the room on the disk that a run needs in order to start.
+	minFree = 512 << 20
 )
 
 // Role is the part that a process plays, where several share a database.
@@ -57,7 +60,8 @@ type Options struct {
 	// Out is given the set-up link when there are no credentials yet.
 	Out io.Writer
 
-	leaseTerm time.Duration
+	leaseTerm, upkeepEvery time.Duration
+	minFree                int64
 }
 
 // Server receives webhooks and does the work that they ask for.
@@ -78,6 +82,7 @@ type Server struct {
 // New opens the store and checks the credentials' form. Serve releases what it holds.
 func New(ctx context.Context, options Options) (*Server, error) {
 	options.Role, options.leaseTerm = cmp.Or(options.Role, Both), cmp.Or(options.leaseTerm, leaseTerm)
+	options.upkeepEvery, options.minFree = cmp.Or(options.upkeepEvery, upkeepEvery), cmp.Or(options.minFree, minFree)
 	if role := options.Role; role != Both && role != Web && role != Worker {
 		return nil, fmt.Errorf("the role must be both, web or worker, not %q", role)
 	}
@@ -98,7 +103,7 @@ func (s *Server) assemble() (err error) {
 	if s.queue, err = queue.New(queue.Options{Store: s.store, Logger: o.Logger, Workers: o.Settings.Workers, LeaseTerm: o.leaseTerm}); err != nil {
 		return err
 	}
-	s.metrics = metrics.New(s.queue)
+	s.metrics = metrics.New(s.queue, o.Settings.DataDir)
 	if o.Role != Web {
 		if s.pipeline, err = pipeline.New(pipeline.Options{
 			Settings: o.Settings, Store: s.store, Notice: func(message string) { o.Logger.Warn().Msg(message) },
@@ -189,9 +194,11 @@ func (s *Server) work(ctx context.Context) error {
 	defer stop()
 	w := &worker.Worker{
 		App: app, Store: s.store, Queue: s.queue, Pipeline: s.pipeline, Mirrors: mirrors, Metrics: s.metrics,
+		Disk:   disk.Keeper{Dir: settings.DataDir, Mirrors: mirrors, Caches: s.pipeline.Caches(), Max: settings.MaxCache, MinFree: s.options.minFree},
 		Logger: s.options.Logger, LeaseTerm: s.options.leaseTerm,
 	}
-	upkeep.Go(func() { s.keepUp(ctx, w) })
+	upkeep.Go(func() { s.keepAsking(ctx, app) })
+	upkeep.Go(func() { s.keepTidy(ctx, w) })
 	upkeep.Go(func() { s.keepEvolving(ctx, w) })
 	return s.queue.Work(ctx, w)
 }

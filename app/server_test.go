@@ -44,7 +44,7 @@ func TestHealthAndMetrics(t *testing.T) {
 	w.post(http.StatusUnauthorized, address+HookPath, url.Values{"payload": {"{}"}})
 	w.has(w.get(address+"/metrics"),
 		`doubt_runs_total{kind="audit",outcome="failed"} 1`, `doubt_runs_total{kind="fix",outcome="converged"} 1`,
-		`doubt_webhooks_total{result="refused"} 1`, `doubt_queue_jobs{queue="loops"} 0`, "doubt_github_quota_remaining")
+		`doubt_webhooks_total{result="refused"} 1`, `doubt_queue_jobs{queue="loops"} 0`, "doubt_github_quota_remaining", "doubt_disk_free_bytes")
 }
 
 func TestAServerWithNoCredentialsIsSetUpWithoutARestart(t *testing.T) {

@@ -13,28 +13,41 @@ const (
 	upkeepEvery = 5 * time.Minute
 	// redeliveryWindow is how long GitHub keeps a delivery.
 	redeliveryWindow = 3 * 24 * time.Hour
-
-	mirrorIdle     = 30 * 24 * time.Hour
-	maxMirrorBytes = 20 << 30
+	// listingLag allows for deliveries that are listed late, and for clocks that differ.
+	listingLag = 5 * time.Minute
 )
 
-// keepUp asks for missed webhooks and clears old things away, at once and then now and then.
-func (s *Server) keepUp(ctx context.Context, w *worker.Worker) {
-	since := time.Now().Add(-redeliveryWindow)
-	for {
+// keepAsking asks for missed webhooks at once, and then now and then. It tries sooner after a failure.
+func (s *Server) keepAsking(ctx context.Context, app *hub.App) {
+	since, retry := time.Now().Add(-redeliveryWindow), time.Second
+	for wait := time.Duration(0); pause(ctx, wait); {
 		began := time.Now()
-		err := s.askAgain(ctx, w.App, since)
-		if err == nil {
-			since = began.Add(-upkeepEvery) // deliveries are listed late, and clocks differ
+		if err := s.askAgain(ctx, app, since); err == nil {
+			since, wait, retry = began.Add(-listingLag), s.options.upkeepEvery, time.Second
+		} else if ctx.Err() == nil {
+			limit, _ := errors.AsType[hub.RateLimited](err)
+			wait, retry = max(retry, limit.Wait), min(2*retry, s.options.upkeepEvery)
+			s.options.Logger.Warn().Err(err).Dur("wait", wait).Msg("could not ask for missed webhooks")
 		}
-		if err = errors.Join(err, s.store.Prune(ctx), w.Tidy(ctx), w.Mirrors.Sweep(mirrorIdle, maxMirrorBytes)); err != nil && ctx.Err() == nil {
+	}
+}
+
+// keepTidy clears old things away, at once and then now and then.
+func (s *Server) keepTidy(ctx context.Context, w *worker.Worker) {
+	for wait := time.Duration(0); pause(ctx, wait); wait = s.options.upkeepEvery {
+		if err := errors.Join(s.store.Prune(ctx), w.Tidy(ctx), w.Disk.Sweep()); err != nil && ctx.Err() == nil {
 			s.options.Logger.Warn().Err(err).Msg("upkeep failed")
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(upkeepEvery):
-		}
+	}
+}
+
+// pause reports whether the time passed before ctx ended.
+func pause(ctx context.Context, wait time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(wait):
+		return true
 	}
 }
 

@@ -33,6 +33,8 @@ type Settings struct {
 	MaxBudget Budget
 	// KeepOutput is how long a stored run keeps its diffs, output and commits.
 	KeepOutput time.Duration
+	// MaxCache is the most bytes that the server keeps of mirrors and caches.
+	MaxCache int64
 	// Evolve schedules the evolution of prompts, and EvolveTokens bounds each one.
 	Evolve       Evolve
 	EvolveTokens int64
@@ -90,6 +92,7 @@ func LoadSettings(environ []string, file string) (Settings, error) {
 			Time:   v.duration("DOUBT_MAX_TIME", 6*time.Hour),
 		},
 		KeepOutput: time.Duration(min(v.count("DOUBT_KEEP_DAYS", 30), 36500)) * 24 * time.Hour,
+		MaxCache:   min(v.count("DOUBT_CACHE_GB", 50), 1<<20) << 30,
 		Workers:    v.workers(),
 		Environ:    environ,
 		grants:     v.grants(),

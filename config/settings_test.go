@@ -45,7 +45,7 @@ func TestSettingsComeFromTheFileAndTheEnvironmentWins(t *testing.T) {
 		GitHub:   GitHub{WebURL: "https://github.com", APIURL: "https://api.github.com", AppID: 1234, WebhookSecret: "hook#secret"},
 		Auditors: []Model{model}, Builder: &model, Accounts: []string{"acme", "octocat"},
 		DailyTokens: 5_000_000, MaxBudget: Budget{Tokens: 10_000_000, Time: 90 * time.Minute}, Workers: 8,
-		KeepOutput: 30 * 24 * time.Hour, EvolveTokens: 10_000_000,
+		KeepOutput: 30 * 24 * time.Hour, MaxCache: 50 << 30, EvolveTokens: 10_000_000,
 		Environ: append([]string{"HOME=/home/op"}, environ...),
 	})
 }

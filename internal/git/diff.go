@@ -12,6 +12,12 @@ import (
 	"strings"
 )
 
+// The most that Diff compares.
+const (
+	maxDiffFiles = 50_000
+	maxDiffBytes = 200 << 20
+)
+
 // Change is what happened to one path between two trees.
 type Change struct {
 	// Path is the new path, or the old one of a deleted file. OldPath differs only for a rename.
@@ -47,7 +53,7 @@ func Paths(changes []Change) []string {
 	return paths
 }
 
-// Diff compares two commits or trees, and follows renames.
+// Diff compares two commits or trees, and follows renames. It refuses a change that is past the limits.
 func (r *Repo) Diff(ctx context.Context, from, to Hash) ([]Change, error) {
 	raw, err := r.Run(ctx, Call{}, "diff-tree", "-r", "-z", "-M", "--raw", "--no-abbrev", "--ignore-submodules=none", string(from), string(to))
 	if err != nil {
@@ -56,6 +62,9 @@ func (r *Repo) Diff(ctx context.Context, from, to Hash) ([]Change, error) {
 	changes, err := parseRaw(string(raw))
 	if err != nil || len(changes) == 0 {
 		return nil, err
+	}
+	if len(changes) > maxDiffFiles {
+		return nil, fmt.Errorf("the change is too large: it touches %d files, and the limit is %d", len(changes), maxDiffFiles)
 	}
 	edits, err := r.lineEdits(ctx, from, to)
 	if err != nil {
@@ -136,7 +145,13 @@ func (r *Repo) lineEdits(ctx context.Context, from, to Hash) (map[blobPair]lineE
 	if err != nil {
 		return nil, failure(ctx, cmd, err, "")
 	}
-	edits, readErr := readLineEdits(bufio.NewReader(stdout))
+	patch := &io.LimitedReader{R: stdout, N: maxDiffBytes}
+	edits, readErr := readLineEdits(bufio.NewReader(patch))
+	if patch.N == 0 {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait() // it reports the kill
+		return nil, fmt.Errorf("the change is too large: its diff is over %d MB", maxDiffBytes>>20)
+	}
 	err = errors.Join(readErr, cmd.Wait())
 	return edits, failure(ctx, cmd, err, stderr.String())
 }

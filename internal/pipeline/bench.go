@@ -141,5 +141,8 @@ func (p *Pipeline) commandRunner(ctx context.Context) (*sandbox.Sandbox, error) 
 // CacheDir is the folder that keeps a repository's dependencies and build caches.
 func (p *Pipeline) CacheDir(repository string) string {
 	sum := sha256.Sum256([]byte(repository))
-	return filepath.Join(p.Settings.DataDir, "caches", hex.EncodeToString(sum[:8]))
+	return filepath.Join(p.Caches(), hex.EncodeToString(sum[:8]))
 }
+
+// Caches is the folder that holds every CacheDir.
+func (p *Pipeline) Caches() string { return filepath.Join(p.Settings.DataDir, "caches") }

@@ -12,15 +12,11 @@ const markLife = 30 * 24 * time.Hour
 // Mark records that something is about to be done, and reports whether this is
 // the first time. If it is not, an earlier try may or may not have done it.
 func (s *Store) Mark(ctx context.Context, name string) (first bool, err error) {
-	first, err = changedRow(s.db.ExecContext(ctx, s.markStatement(), name))
+	first, err = changedRow(s.db.ExecContext(ctx, "INSERT INTO marks (name, made) VALUES ($1, "+s.now+") ON CONFLICT (name) DO NOTHING", name))
 	if err != nil {
 		return false, fmt.Errorf("record %s: %w", name, err)
 	}
 	return first, nil
-}
-
-func (s *Store) markStatement() string {
-	return "INSERT INTO marks (name, made) VALUES ($1, " + s.now + ") ON CONFLICT (name) DO NOTHING"
 }
 
 // Prune drops old marks, old notes of removed repositories, and lapsed leases.

@@ -3,9 +3,15 @@ package store
 import (
 	"context"
 	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/riverqueue/river/riverdriver"
 )
+
+// marksPerStatement is well under either database's limit on parameters.
+const marksPerStatement = 500
 
 // QueueDriver connects a River client to the store.
 func (s *Store) QueueDriver() riverdriver.Driver[*sql.Tx] { return s.queue }
@@ -18,14 +24,17 @@ func (s *Store) MarkAnd(ctx context.Context, names []string, then func(tx *sql.T
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
-	var fresh []int
-	for i, name := range names {
-		first, err := changedRow(tx.ExecContext(ctx, s.markStatement(), name))
-		if err != nil {
+	made := map[string]bool{}
+	// Two transactions that took the same names in different orders would deadlock.
+	for some := range slices.Chunk(slices.Sorted(slices.Values(names)), marksPerStatement) {
+		if err := s.markAll(ctx, tx, some, made); err != nil {
 			return err
 		}
-		if first {
-			fresh = append(fresh, i)
+	}
+	var fresh []int
+	for i, name := range names {
+		if made[name] {
+			fresh, made[name] = append(fresh, i), false
 		}
 	}
 	if len(fresh) == 0 {
@@ -35,6 +44,27 @@ func (s *Store) MarkAnd(ctx context.Context, names []string, then func(tx *sql.T
 		return err
 	}
 	return tx.Commit()
+}
+
+// markAll adds to made the names that had no mark.
+func (s *Store) markAll(ctx context.Context, tx *sql.Tx, names []string, made map[string]bool) error {
+	values, args := make([]string, len(names)), make([]any, len(names))
+	for i, name := range names {
+		values[i], args[i] = fmt.Sprintf("($%d, %s)", i+1, s.now), name
+	}
+	rows, err := tx.QueryContext(ctx, "INSERT INTO marks (name, made) VALUES "+strings.Join(values, ", ")+" ON CONFLICT (name) DO NOTHING RETURNING name", args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return err
+		}
+		made[name] = true
+	}
+	return rows.Err()
 }
 
 // Requeue makes a job available again whose worker died in the given attempt.

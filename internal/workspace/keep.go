@@ -27,11 +27,13 @@ func (k keep) packages() string  { return filepath.Join(k.installed(), "packages
 func (k keep) setups() string    { return filepath.Join(k.installed(), "setups") }
 
 // trim removes what crashed jobs left, and then what is cheapest to lose until the rest fits in limit.
-func (k keep) trim(limit int64) {
+// It returns the bytes that are left.
+func (k keep) trim(limit int64) int64 {
 	for _, job := range oldestFirst(k.jobs()) {
 		k.evict(filepath.Join(k.jobs(), job.Name()))
 	}
 	total := diskUse(k.cache()) + diskUse(k.installed())
+	total += k.trimCheckouts(limit - total)
 	drop := func(dir string) {
 		if size := diskUse(dir); k.evict(dir) {
 			total -= size
@@ -46,6 +48,23 @@ func (k keep) trim(limit int64) {
 		if total > limit {
 			drop(dir)
 		}
+	}
+	return total
+}
+
+// touch records a use in the time of the folder.
+func (k keep) touch() { _ = os.Chtimes(string(k), time.Now(), time.Now()) } // at worst it is swept early
+
+// Sweep bounds a folder in which each folder is a site's Options.Dir. It empties those that nobody
+// has used for idle, and trims the least recently used until all fit in maxBytes. It leaves what is in use.
+func Sweep(root string, idle time.Duration, maxBytes int64) {
+	for _, dir := range slices.Backward(oldestFirst(root)) {
+		if time.Since(dir.ModTime()) > idle {
+			maxBytes = 0 // the rest are older still
+		}
+		path := filepath.Join(root, dir.Name())
+		maxBytes -= keep(path).trim(max(maxBytes, 0))
+		_ = os.Chtimes(path, time.Time{}, dir.ModTime()) // trimming is no use
 	}
 }
 

@@ -46,9 +46,8 @@ func (l listing) add(name string, it item) bool {
 
 // stamp tells whether a file was touched: no command can set the time of a change of status.
 type stamp struct {
-	inode             uint64
-	size              int64
-	modified, changed unix.Timespec
+	Inode                   uint64
+	Size, Modified, Changed int64
 }
 
 func stampOf(file string) (stamp, error) {
@@ -56,7 +55,7 @@ func stampOf(file string) (stamp, error) {
 	if err := unix.Lstat(file, &stat); err != nil {
 		return stamp{}, &fs.PathError{Op: "lstat", Path: file, Err: err}
 	}
-	return stamp{stat.Ino, stat.Size, stat.Mtim, stat.Ctim}, nil
+	return stamp{stat.Ino, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()}, nil
 }
 
 // mirror is a folder that can be brought to hold exactly a listing, whatever
@@ -67,9 +66,9 @@ type mirror struct {
 }
 
 type written struct {
-	mode    fs.FileMode
-	version string
-	stamp   stamp
+	Mode    fs.FileMode
+	Version string
+	Stamp   stamp
 }
 
 func newMirror(dir string) *mirror { return &mirror{dir: dir, written: map[string]written{}} }
@@ -77,17 +76,18 @@ func newMirror(dir string) *mirror { return &mirror{dir: dir, written: map[strin
 // holds reports whether the file at name is the item, as it was written.
 func (m *mirror) holds(name string, it item) bool {
 	was, ok := m.written[name]
-	if !ok || was.mode != it.mode || was.version != it.version {
+	if !ok || was.Mode != it.mode || was.Version != it.version {
 		return false
 	}
 	now, err := stampOf(filepath.Join(m.dir, name))
-	return err == nil && now == was.stamp
+	return err == nil && now == was.Stamp
 }
 
 func (m *mirror) sync(ctx context.Context, want listing) error {
 	if err := os.MkdirAll(m.dir, 0o755); err != nil {
 		return err
 	}
+	maps.DeleteFunc(m.written, func(name string, _ written) bool { _, wanted := want[name]; return !wanted })
 	missing := maps.Clone(want)
 	err := walk(m.dir, func(name string, info fs.FileInfo) error {
 		if it, ok := want[name]; ok && (it.mode.IsDir() && info.IsDir() || m.holds(name, it)) {

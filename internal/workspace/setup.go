@@ -135,6 +135,8 @@ type output struct {
 	tree, home listing
 	// origin is the path at which its commands saw the tree.
 	origin string
+	// made tells this output from an earlier one of the same set-up.
+	made time.Time
 }
 
 const originFile = "origin"
@@ -170,5 +172,9 @@ func readOutput(dir string) (*output, error) {
 	tree, treeErr := listFolder(filepath.Join(dir, treeFolder))
 	home, homeErr := listFolder(filepath.Join(dir, homeFolder))
 	used := os.Chtimes(dir, time.Now(), time.Now())
-	return &output{dir: dir, tree: tree, home: home, origin: string(origin)}, errors.Join(err, treeErr, homeErr, used)
+	info, statErr := os.Stat(filepath.Join(dir, originFile))
+	if err := errors.Join(err, treeErr, homeErr, used, statErr); err != nil {
+		return nil, err
+	}
+	return &output{dir: dir, tree: tree, home: home, origin: string(origin), made: info.ModTime()}, nil
 }

@@ -84,6 +84,7 @@ func (s *Site) makeFolders() error {
 	if s.options.Dir != "" && !s.options.Outsider {
 		s.kept = keep(filepath.Dir(filepath.Dir(job)))
 	}
+	s.kept.touch()
 	return errors.Join(s.claim(s.kept.cache()), s.claim(s.kept.installed()),
 		os.MkdirAll(s.kept.packages(), 0o700), os.MkdirAll(s.kept.setups(), 0o700))
 }
@@ -110,11 +111,12 @@ func (s *Site) hold(dir string) error {
 	return err
 }
 
-// Close removes the site's workspaces, and trims what Dir keeps.
+// Close removes the site's workspaces, but for large checkouts that the next job can use, and trims what Dir keeps.
 func (s *Site) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.job != "" {
+		s.keepCheckouts()
 		removeAll(s.job)
 	}
 	for _, held := range s.holds {

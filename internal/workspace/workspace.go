@@ -50,9 +50,10 @@ type Workspace struct {
 }
 
 const (
-	treeFolder = "tree"
-	homeFolder = "home"
-	gitFolder  = ".git"
+	treeFolder  = "tree"
+	homeFolder  = "home"
+	cacheFolder = "cache"
+	gitFolder   = ".git"
 )
 
 // slot is a workspace's place on disk, which a later one on the same set-up may take over.
@@ -121,17 +122,23 @@ func (w *Workspace) readTree(ctx context.Context) (err error) {
 
 func (s *Site) takeSlot(setup Setup, purpose purpose) (*slot, error) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	if s.job == "" {
+		s.mu.Unlock()
 		return nil, errors.New("the site is closed")
 	}
 	if idle := s.idle[setup]; purpose == judging && len(idle) > 0 {
+		defer s.mu.Unlock()
 		s.idle[setup] = idle[:len(idle)-1]
 		return idle[len(idle)-1], nil
 	}
-	dir := filepath.Join(s.job, rand.Text())
+	dir, lineage := filepath.Join(s.job, rand.Text()), s.lineage(setup)
+	s.mu.Unlock()
 	in := func(name string) *mirror { return newMirror(filepath.Join(dir, name)) }
-	return &slot{dir: dir, tree: in(treeFolder), home: in(homeFolder), cache: in("cache")}, nil
+	taken := &slot{dir: dir, tree: in(treeFolder), home: in(homeFolder), cache: in(cacheFolder)}
+	if purpose == judging && lineage != "" {
+		s.kept.adopt(taken, lineage)
+	}
+	return taken, nil
 }
 
 // contents is the tree, with the set-up's output wherever the tree leaves room.

@@ -48,7 +48,7 @@ type Event struct {
 	// Pull is 0 where the event names no pull request.
 	Pull   int  `json:"pull,omitempty"`
 	Sender User `json:"sender"`
-	// Pushed is the head that a push made.
+	// Pushed is the head that a push made, or that the pull request was opened with.
 	Pushed string `json:"pushed,omitempty"`
 
 	Comment *Comment `json:"comment,omitempty"`

@@ -44,9 +44,12 @@ type payload struct {
 		Owner account
 	}
 	Sender      account
-	PullRequest struct{ Number int }     `json:"pull_request"`
-	Changes     struct{ Base *struct{} } `json:"changes"`
-	Issue       struct {
+	PullRequest struct {
+		Number int
+		Head   struct{ SHA string }
+	} `json:"pull_request"`
+	Changes struct{ Base *struct{} } `json:"changes"`
+	Issue   struct {
 		Number      int
 		PullRequest *struct{} `json:"pull_request"`
 	}
@@ -103,7 +106,7 @@ func Parse(name, delivery string, body []byte) (*Event, error) {
 func (p *payload) event(name string) *Event {
 	switch name + "." + p.Action {
 	case "pull_request.opened", "pull_request.reopened", "pull_request.ready_for_review":
-		return &Event{Kind: PullOpened, Pull: p.PullRequest.Number}
+		return &Event{Kind: PullOpened, Pull: p.PullRequest.Number, Pushed: p.PullRequest.Head.SHA}
 	case "pull_request.edited":
 		if p.Changes.Base != nil {
 			return &Event{Kind: PullOpened, Pull: p.PullRequest.Number}

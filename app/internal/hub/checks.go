@@ -53,7 +53,22 @@ type Result struct {
 
 // StartCheck creates a check that is in progress.
 func (r *Repo) StartCheck(ctx context.Context, head git.Hash, externalID string) (Check, error) {
-	options := github.CreateCheckRunOptions{Name: checkName, HeadSHA: string(head), ExternalID: &externalID, Status: new("in_progress")}
+	return r.createCheck(ctx, head, externalID, github.CreateCheckRunOptions{Status: new("in_progress")})
+}
+
+// PostCheck creates a check that is completed, with as many annotations as one request takes. Finish adds the rest.
+func (r *Repo) PostCheck(ctx context.Context, head git.Hash, externalID string, result Result) (Check, error) {
+	first := result.Annotations[:min(annotationsPerRequest, len(result.Annotations))]
+	check, err := r.createCheck(ctx, head, externalID, github.CreateCheckRunOptions{
+		Status: new("completed"), Conclusion: new(string(result.Conclusion)), Actions: actions(result.Buttons),
+		Output: &github.CheckRunOutput{Title: &result.Title, Summary: &result.Summary, Annotations: annotations(first)},
+	})
+	check.Annotations = len(first)
+	return check, err
+}
+
+func (r *Repo) createCheck(ctx context.Context, head git.Hash, externalID string, options github.CreateCheckRunOptions) (Check, error) {
+	options.Name, options.HeadSHA, options.ExternalID = checkName, string(head), &externalID
 	if page := r.app.Page(web.CommitPath(r.Key(), string(head))); page != "" {
 		options.DetailsURL = &page
 	}
@@ -86,12 +101,16 @@ func (r *Repo) Check(ctx context.Context, id int64) (Check, error) {
 	return checkOf(run), failed("read the check", err)
 }
 
-// Complete ends a check. Annotations can only be appended, so it leaves out as
-// many as the check already has, and a check that is completed stays as it is.
+// Complete ends a check. One that is completed stays as it is.
 func (r *Repo) Complete(ctx context.Context, check Check, result Result) error {
 	if check.Completed {
 		return nil
 	}
+	return r.Finish(ctx, check, result)
+}
+
+// Finish gives a check its result. Annotations can only be appended, so it leaves out as many as the check already has.
+func (r *Repo) Finish(ctx context.Context, check Check, result Result) error {
 	left := result.Annotations[min(check.Annotations, len(result.Annotations)):]
 	for {
 		batch := left[:min(annotationsPerRequest, len(left))]

@@ -1,9 +1,11 @@
 package hub
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"testing"
+	"time"
 
 	"doubt/app/internal/event"
 	"doubt/internal/git"
@@ -129,5 +131,23 @@ func TestAPastedMarkerIsNotTakenForDoubts(t *testing.T) {
 func TestAnOwnerWithNoDefaultsRepositoryHasNoFiles(t *testing.T) {
 	if _, err := newFixture(t).OwnerFiles(t.Context()).Read(".github/doubt.yml"); !errors.Is(err, fs.ErrNotExist) {
 		t.Error(err)
+	}
+}
+
+func TestAWriteThatIsCancelledOnItsWayHasLandedByTheTimeItReturns(t *testing.T) {
+	f := newFixture(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	f.github.Intercept(func(r standin.Request) standin.Fault {
+		if r.Op == "checks/create" {
+			cancel()
+			time.Sleep(200 * time.Millisecond) // GitHub is slow
+		}
+		return standin.NoFault
+	})
+	if _, err := f.StartCheck(ctx, f.head, "7/key"); len(f.hosted.Checks(f.head)) != 1 {
+		t.Errorf("it returned first, with %v", err)
+	}
+	if _, err := f.StartCheck(ctx, f.head, "7/next"); err == nil || len(f.hosted.Checks(f.head)) != 1 {
+		t.Errorf("a write began after the cancellation, with %v", err)
 	}
 }

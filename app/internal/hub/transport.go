@@ -2,6 +2,8 @@ package hub
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"io"
 	"net/http"
 	"strconv"
@@ -15,6 +17,8 @@ const (
 	readPause = 200 * time.Millisecond
 	// defaultRateWait is what GitHub asks for when it names no time.
 	defaultRateWait = time.Minute
+	// writeGrace is as long as GitHub works on a request.
+	writeGrace = 10 * time.Second
 )
 
 // transport adds a repository's token, if it has an app; turns rate limits into
@@ -32,7 +36,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, err
 		}
-		response, err := http.DefaultTransport.RoundTrip(attempt)
+		response, err := send(attempt)
 		switch {
 		case err == nil && response.StatusCode == http.StatusUnauthorized && t.app != nil && !renewed:
 			t.app.forgetToken(t.repo)
@@ -52,6 +56,29 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		case <-time.After(time.Duration(try) * readPause):
 		}
 	}
+}
+
+// send waits a while for the answer to a write that is cancelled on its way.
+// Otherwise the next worker could look for the write just before it lands, and make it again.
+func send(req *http.Request) (*http.Response, error) {
+	if req.Method == http.MethodGet || req.Context().Err() != nil {
+		return http.DefaultTransport.RoundTrip(req)
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(req.Context()))
+	defer cancel()
+	defer context.AfterFunc(req.Context(), func() { time.AfterFunc(writeGrace, cancel) })()
+	response, err := http.DefaultTransport.RoundTrip(req.WithContext(ctx))
+	if err != nil {
+		return nil, cmp.Or(req.Context().Err(), err)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, err
+	}
+	whole := *response
+	whole.Body = io.NopCloser(bytes.NewReader(body))
+	return &whole, nil
 }
 
 func (t *transport) prepare(req *http.Request) (*http.Request, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"doubt/app/internal/disk"
 	"doubt/app/internal/queue"
 	"doubt/internal/record"
 )
@@ -25,8 +26,8 @@ type Metrics struct {
 	quota                  *prometheus.GaugeVec
 }
 
-// New returns metrics that include the state of the queue.
-func New(jobs *queue.Queue) *Metrics {
+// New returns metrics that include the state of the queue, and of the data folder's disk.
+func New(jobs *queue.Queue, dataDir string) *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	with := promauto.With(registry)
@@ -43,6 +44,11 @@ func New(jobs *queue.Queue) *Metrics {
 				return float64(count), err
 			}))
 	}
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "doubt_disk_free_bytes", Help: "Room on the disk of the data folder."},
+		asked(func(context.Context) (float64, error) {
+			free, err := disk.Free(dataDir)
+			return float64(free), err
+		}))
 	return &Metrics{
 		Handler:  promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}),
 		webhooks: with.NewCounterVec(prometheus.CounterOpts{Name: "doubt_webhooks_total", Help: "Webhook deliveries, by what became of them."}, []string{"result"}),

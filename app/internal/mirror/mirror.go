@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,13 @@ import (
 
 	"doubt/internal/git"
 )
+
+// ErrUnreachable says that a fetch failed for a reason that time may cure.
+var ErrUnreachable = errors.New("the git server is not answering")
+
+// outage matches what git and curl say of a 5xx, a 429, and a connection that fails, stalls or is cut.
+var outage = regexp.MustCompile(`(?i)(returned error:|HTTP) (5\d\d|429)|RPC failed; curl (7|18|28|52|55|56|92) |Could not resolve|` +
+	`Failed to connect|Empty reply|Connection (reset|timed out)|Operation too slow|(Recv|Send) failure`)
 
 // Remote gives a repository's URL and a token for it, a new one if renew is set.
 type Remote func(ctx context.Context, renew bool) (url, token string, err error)
@@ -51,6 +59,10 @@ func (c Cache) Open(ctx context.Context, id int64, remote Remote) (*Mirror, erro
 	// Two first uses must not both initialise it.
 	fetching, err := awaitLock(ctx, m.dir+fetchLock, exclusive)
 	if err == nil {
+		// A git that was killed while it made the mirror leaves locks, and no HEAD.
+		if _, absent := os.Stat(filepath.Join(m.dir, "HEAD")); os.IsNotExist(absent) {
+			_ = os.RemoveAll(m.dir) // git reports what is still in its way
+		}
 		m.Repo, err = git.InitBare(ctx, m.dir)
 		fetching.Close()
 	}
@@ -79,6 +91,9 @@ func (m *Mirror) Fetch(ctx context.Context, label string, sources ...string) ([]
 	if err == nil || ctx.Err() != nil {
 		return commits, err
 	}
+	if errors.Is(err, ErrUnreachable) {
+		return nil, err
+	}
 	if err := m.repair(ctx); err != nil {
 		return nil, fmt.Errorf("repair the mirror: %w", err)
 	}
@@ -97,6 +112,9 @@ func (m *Mirror) fetch(ctx context.Context, label string, sources []string, rene
 	}
 	fetch := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--end-of-options", url}
 	if _, err := m.Run(ctx, git.Call{Env: m.cache.environment(url, token)}, append(fetch, specs...)...); err != nil {
+		if outage.MatchString(err.Error()) {
+			err = fmt.Errorf("%w: %w", ErrUnreachable, err)
+		}
 		return nil, err
 	}
 	out, err := m.Run(ctx, git.Call{}, append([]string{"rev-parse"}, refs...)...)

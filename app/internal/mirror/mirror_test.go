@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
+	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -127,8 +129,9 @@ func TestSweepSparesAMirrorInUse(t *testing.T) {
 	f, cache := newFixture(t), Cache{Dir: t.TempDir()}
 	m := f.open(cache)
 	keptAfter := func(maxBytes int64) bool {
-		f.must(cache.Sweep(time.Hour, maxBytes))
-		_, err := os.Stat(m.dir)
+		_, err := cache.Sweep(time.Hour, maxBytes)
+		f.must(err)
+		_, err = os.Stat(m.dir)
 		return err == nil
 	}
 	if !keptAfter(0) {
@@ -138,4 +141,34 @@ func TestSweepSparesAMirrorInUse(t *testing.T) {
 	if !keptAfter(1<<30) || keptAfter(0) {
 		t.Error("an idle mirror must go when, and only when, there is no room")
 	}
+}
+
+func TestAnOutageIsToldFromOtherFailures(t *testing.T) {
+	f := newFixture(t)
+	m := f.open(Cache{Dir: t.TempDir()})
+	for _, fault := range []standin.Fault{standin.ServerError, standin.TooManyRequests, standin.LostAnswer} {
+		for _, method := range []string{"GET", "POST"} {
+			stop := f.github.Intercept(func(r standin.Request) standin.Fault {
+				if r.Op == standin.OpFetch && r.Method == method {
+					return fault
+				}
+				return standin.NoFault
+			})
+			if _, err := m.Fetch(t.Context(), "1", string(f.head)); !errors.Is(err, ErrUnreachable) {
+				t.Errorf("%s on %s gave %v", fault, method, err)
+			}
+			stop()
+		}
+	}
+	if _, err := m.Fetch(t.Context(), "1", "refs/heads/absent"); err == nil || errors.Is(err, ErrUnreachable) {
+		t.Errorf("a missing branch gave %v", err)
+	}
+}
+
+func TestAMirrorThatWasLeftHalfMadeIsMadeAgain(t *testing.T) {
+	f, cache := newFixture(t), Cache{Dir: t.TempDir()}
+	dir := filepath.Join(cache.Dir, fmt.Sprint(f.repo.ID, ".git"))
+	f.must(errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "config.lock"), nil, 0o600)))
+	_, err := f.open(cache).Fetch(t.Context(), "1", string(f.head))
+	f.must(err)
 }

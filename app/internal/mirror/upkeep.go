@@ -61,11 +61,11 @@ func (m *Mirror) reset(ctx context.Context) error {
 }
 
 // Sweep deletes the mirrors that nobody has used for idle, and then the least
-// recently used until the rest fit in maxBytes. It leaves those in use.
-func (c Cache) Sweep(idle time.Duration, maxBytes int64) error {
+// recently used until the rest fit in maxBytes. It leaves those in use, and returns the bytes that are left.
+func (c Cache) Sweep(idle time.Duration, maxBytes int64) (int64, error) {
 	entries, err := os.ReadDir(c.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return 0, nil
 	}
 	type kept struct {
 		dir  string
@@ -81,15 +81,17 @@ func (c Cache) Sweep(idle time.Duration, maxBytes int64) error {
 	slices.SortFunc(mirrors, func(a, b kept) int { return b.used.Compare(a.used) })
 	var total int64
 	for _, m := range mirrors {
-		if total += size(m.dir); total <= maxBytes && time.Since(m.used) < idle {
+		bytes := size(m.dir)
+		if total += bytes; total <= maxBytes && time.Since(m.used) < idle {
 			continue
 		}
 		if lock, _ := tryLock(m.dir+useLock, exclusive); lock != nil {
 			err = errors.Join(err, os.RemoveAll(m.dir))
+			total -= bytes
 			lock.Close()
 		}
 	}
-	return err
+	return total, err
 }
 
 func size(dir string) (total int64) {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -82,6 +83,8 @@ type Queue struct {
 	client  *river.Client[*sql.Tx]
 	handler Handler
 	intake  intake
+	// inHand holds the ids of the jobs that this process is doing.
+	inHand sync.Map
 }
 
 type eventJob struct{ event.Event }
@@ -97,9 +100,11 @@ func New(options Options) (*Queue, error) {
 	q := &Queue{options: options}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[eventJob]) error {
+		defer q.take(job.JobRow)()
 		return handBack(ctx, q.handler.Handle(ctx, job.Args.Event, tryOf(job.JobRow)))
 	}))
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[taskJob]) error {
+		defer q.take(job.JobRow)()
 		return handBack(ctx, q.handler.Work(ctx, job.Args.Task, tryOf(job.JobRow)))
 	}))
 	var err error

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/rivertype"
 	"github.com/rs/zerolog"
 
 	"doubt/app/internal/event"
@@ -139,4 +141,32 @@ func TestNeitherLoopsNorABusyInstallationStarveTheRest(t *testing.T) {
 	if order := []string{<-keys, <-keys}; !slices.Contains(order, "quiet") {
 		t.Errorf("the first audits were %v", order)
 	}
+}
+
+func TestAJobWhoseEndWasNeverRecordedIsTakenUp(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, url, dir string) {
+		q, ctx := newQueue(t, url, dir), t.Context()
+		add(t, q, Audits, 1, "adrift")
+		// River leaves a job so when the database is away as it ends.
+		_, err := q.options.Store.QueueDriver().GetExecutor().JobGetAvailable(ctx, &riverdriver.JobGetAvailableParams{
+			ClientID: q.client.ID(), MaxAttemptedBy: 10, MaxToLock: 1, Queue: string(Audits),
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		tries := make(chan Try, 10)
+		work(t, q, func(ctx context.Context, _ string, try Try) error { tries <- try; <-ctx.Done(); return nil })
+		if try := <-tries; try.Crashes != 1 {
+			t.Errorf("got %+v, want one crash", try)
+		}
+		var adrift map[attempt]bool
+		for range 3 {
+			if adrift, err = q.rescue(ctx, adrift); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if job, err := q.client.JobGet(ctx, 1); err != nil || job.State != rivertype.JobStateRunning {
+			t.Errorf("a job in hand was taken back: %+v, %v", job, err)
+		}
+	})
 }

@@ -25,6 +25,7 @@ func (q *Queue) Work(ctx context.Context, handler Handler) error {
 	if err := q.client.Start(steady); err != nil {
 		return fmt.Errorf("start the job queue: %w", err)
 	}
+	var adrift map[attempt]bool
 	for ctx.Err() == nil {
 		if alive.Err() != nil {
 			release()
@@ -32,7 +33,7 @@ func (q *Queue) Work(ctx context.Context, handler Handler) error {
 				alive, release = again, releaseAgain
 			}
 		}
-		if err := q.rescue(ctx); err != nil && ctx.Err() == nil {
+		if adrift, err = q.rescue(ctx, adrift); err != nil && ctx.Err() == nil {
 			q.options.Logger.Warn().Err(err).Msg("could not look for the jobs of dead workers")
 		}
 		select {
@@ -50,33 +51,57 @@ func (q *Queue) Work(ctx context.Context, handler Handler) error {
 
 func presence(worker string) string { return "worker/" + worker }
 
-// rescue puts back the jobs of processes that have died.
-func (q *Queue) rescue(ctx context.Context) error {
+// attempt is one try of a job. A job that is put back keeps its number, so the time tells tries apart.
+type attempt struct{ job, began int64 }
+
+func attemptOf(job *rivertype.JobRow) attempt {
+	if job.AttemptedAt == nil {
+		return attempt{job: job.ID}
+	}
+	return attempt{job.ID, job.AttemptedAt.UnixMilli()}
+}
+
+// take notes that this process is doing a job, until done is called.
+func (q *Queue) take(job *rivertype.JobRow) (done func()) {
+	q.inHand.Store(job.ID, job)
+	return func() { q.inHand.CompareAndDelete(job.ID, job) }
+}
+
+// rescue puts back the jobs of processes that have died. It does the same for a job of
+// this process whose start or end was lost while the database was away. Such a job is
+// adrift, as each is for a moment, so it is put back only if it also was the last time.
+func (q *Queue) rescue(ctx context.Context, wasAdrift map[attempt]bool) (adrift map[attempt]bool, err error) {
 	running, err := q.client.JobList(ctx, river.NewJobListParams().States(rivertype.JobStateRunning).First(10_000))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	living := map[string]bool{q.client.ID(): true}
+	adrift, living := map[attempt]bool{}, map[string]bool{}
 	for _, job := range running.Jobs {
 		if len(job.AttemptedBy) == 0 {
 			continue
 		}
 		worker := job.AttemptedBy[len(job.AttemptedBy)-1]
-		if _, known := living[worker]; !known {
-			if living[worker], err = q.options.Store.Held(ctx, presence(worker)); err != nil {
-				return err
+		tended, known := living[worker]
+		if worker == q.client.ID() {
+			_, tended = q.inHand.Load(job.ID)
+			adrift[attemptOf(job)] = !tended
+			tended = tended || !wasAdrift[attemptOf(job)]
+		} else if !known {
+			if tended, err = q.options.Store.Held(ctx, presence(worker)); err != nil {
+				return nil, err
 			}
+			living[worker] = tended
 		}
-		if living[worker] {
+		if tended {
 			continue
 		}
 		rescued, err := q.options.Store.Requeue(ctx, job.ID, job.Attempt)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if rescued {
-			q.options.Logger.Warn().Int64("job", job.ID).Str("lane", job.Queue).Msg("took back a job from a worker that died")
+			q.options.Logger.Warn().Int64("job", job.ID).Str("lane", job.Queue).Msg("took back a job that nobody was doing")
 		}
 	}
-	return nil
+	return adrift, nil
 }

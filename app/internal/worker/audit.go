@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
+	"syscall"
 	"time"
 
 	"doubt/app/internal/hub"
@@ -111,6 +113,9 @@ func (r *runner) auditRun(ctx context.Context) (record.Run, error) {
 	run, err := r.Pipeline.Audit(ctx, r.job)
 	if err := errors.Join(r.account(ctx, run, started), err); err != nil {
 		return run, err
+	}
+	if run.Status == record.Errored && strings.Contains(strings.ToLower(run.Reason), syscall.ENOSPC.Error()) {
+		return run, errors.New(run.Reason) // the next try makes room first
 	}
 	if run.Status == record.Errored && gitTrouble.MatchString(run.Reason) {
 		if sound, err := r.mirror.Verify(ctx); !sound {

@@ -35,8 +35,8 @@ func (s subject) externalID(key string) string {
 
 const entryPrefix = "queue-"
 
-// check returns the check with the key, and starts it if there is none.
-func (s subject) check(ctx context.Context, key string, head git.Hash) (check hub.Check, err error) {
+// check returns the check with the key, and has create make it if there is none.
+func (s subject) check(ctx context.Context, key string, head git.Hash, create func(externalID string) (hub.Check, error)) (check hub.Check, err error) {
 	id := s.externalID(key)
 	_, err = s.once(ctx, "check/"+key, func() (int64, error) {
 		checks, err := s.repo.Checks(ctx, head)
@@ -45,7 +45,7 @@ func (s subject) check(ctx context.Context, key string, head git.Hash) (check hu
 		}
 		return check.ID, err
 	}, func() (_ int64, err error) {
-		check, err = s.repo.StartCheck(ctx, head, id)
+		check, err = create(id)
 		return check.ID, err
 	})
 	if err == nil {
@@ -54,13 +54,13 @@ func (s subject) check(ctx context.Context, key string, head git.Hash) (check hu
 	return check, err
 }
 
-// post puts a completed check on a commit.
+// post puts a completed check on a commit. It is never in progress, since no work is there to end it after a crash.
 func (s subject) post(ctx context.Context, key string, head git.Hash, result hub.Result) (int64, error) {
-	check, err := s.check(ctx, key, head)
-	if err != nil {
-		return 0, err
+	check, err := s.check(ctx, key, head, func(id string) (hub.Check, error) { return s.repo.PostCheck(ctx, head, id, result) })
+	if err != nil || check.Annotations >= len(result.Annotations) {
+		return check.ID, err
 	}
-	return check.ID, s.repo.Complete(ctx, check, result)
+	return check.ID, s.repo.Finish(ctx, check, result)
 }
 
 // workCheck returns the check of the audit that is wanted, as it is now.
@@ -68,7 +68,7 @@ func (c *change) workCheck(ctx context.Context) (hub.Check, error) {
 	if c.Work.Check != 0 {
 		return c.repo.Check(ctx, c.Work.Check)
 	}
-	check, err := c.check(ctx, c.Work.Key, c.Work.Head)
+	check, err := c.check(ctx, c.Work.Key, c.Work.Head, func(id string) (hub.Check, error) { return c.repo.StartCheck(ctx, c.Work.Head, id) })
 	c.Work.Check = check.ID
 	return check, err
 }

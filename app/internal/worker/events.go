@@ -51,8 +51,12 @@ func (c *change) pullChanged(ctx context.Context, e event.Event, try queue.Try) 
 	if err != nil {
 		return err
 	}
+	pushed := git.Hash(e.Pushed)
 	if !pull.Open {
-		return c.closed(ctx)
+		if err := c.closed(ctx); err != nil || pushed == "" {
+			return err
+		}
+		return c.overtaken(ctx, e.Key, pushed, try, notice(hub.Cancelled, "The pull request was closed", "It is audited if it is reopened."))
 	}
 	if err := c.observe(ctx, pull); err != nil {
 		return err
@@ -67,27 +71,28 @@ func (c *change) pullChanged(ctx context.Context, e event.Event, try queue.Try) 
 			return err
 		}
 	}
-	if pushed := git.Hash(e.Pushed); pushed != "" && pushed != pull.Head {
-		return c.overtaken(ctx, e.Key, pushed, try)
+	if pushed != "" && pushed != pull.Head {
+		return c.overtaken(ctx, e.Key, pushed, try, notice(hub.Cancelled, "A newer commit replaced this one", "The newer commit has a check of its own."))
 	}
 	return nil
 }
 
-// overtaken gives a check to a head that was replaced before Doubt saw it.
-func (c *change) overtaken(ctx context.Context, key string, head git.Hash, try queue.Try) error {
+// overtaken gives a check to a head that was replaced, or closed, before Doubt saw it.
+func (c *change) overtaken(ctx context.Context, key string, head git.Hash, try queue.Try, result hub.Result) error {
+	if err := c.save(ctx); err != nil {
+		return err
+	}
 	checks, err := c.repo.Checks(ctx, head)
 	switch {
 	case hub.Refused(err): // the commit is gone
 		return nil
-	case err != nil:
+	case err != nil || len(checks) > 0:
 		return err
-	case len(checks) == 0 && try.Age < maxLag:
-		return errors.Join(errLagging, c.save(ctx))
-	case len(checks) > 0 && checks[0].ExternalID != c.externalID(key):
-		return nil
+	case try.Age < maxLag:
+		return errLagging
 	}
-	_, err = c.post(ctx, key, head, notice(hub.Cancelled, "A newer commit replaced this one", "The newer commit has a check of its own."))
-	return err
+	_, err = c.post(ctx, key, head, result)
+	return tolerate(ctx, err)
 }
 
 func (c *change) closed(ctx context.Context) error {

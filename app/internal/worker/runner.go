@@ -177,6 +177,9 @@ func (r *runner) prepare(ctx context.Context) (err error) {
 	if r.job.Trust, err = r.trust(ctx, r.pull, approved); err != nil {
 		return err
 	}
+	if err := r.Disk.MakeRoom(); err != nil {
+		return err
+	}
 	if r.mirror, err = r.Mirrors.Open(ctx, r.repo.ID, r.repo.Remote); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"doubt/app/internal/disk"
 	"doubt/app/internal/hub"
 	"doubt/app/internal/metrics"
 	"doubt/app/internal/mirror"
@@ -30,6 +31,8 @@ const (
 	maxCrashes = 5
 	// maxOutage is how long a job waits for GitHub, or for a suspended installation.
 	maxOutage = 24 * time.Hour
+	// maxDiskWait is how long a job waits for room, or for a machine that has some.
+	maxDiskWait = 15 * time.Minute
 	// busyPause is how long a job steps aside for another on its pull request.
 	busyPause = 250 * time.Millisecond
 )
@@ -41,6 +44,7 @@ type Worker struct {
 	Queue    *queue.Queue
 	Pipeline *pipeline.Pipeline
 	Mirrors  mirror.Cache
+	Disk     disk.Keeper
 	Metrics  *metrics.Metrics
 	Logger   zerolog.Logger
 	// LeaseTerm is how long a dead process can hold up a pull request.
@@ -57,7 +61,8 @@ func postponement(err error, try queue.Try) (time.Duration, bool) {
 		return busyPause, true
 	case errors.Is(err, hub.ErrNotInstalled), try.Age > maxOutage:
 		return 0, false
-	case errors.Is(err, hub.ErrSuspended), hub.Unavailable(err):
+	case errors.Is(err, hub.ErrSuspended), hub.Unavailable(err), errors.Is(err, mirror.ErrUnreachable),
+		errors.Is(err, disk.ErrFull) && try.Age < maxDiskWait:
 		return min(max(try.Age/4, busyPause), 5*time.Minute), true
 	case errors.Is(err, errLagging):
 		return time.Second, true
