@@ -100,8 +100,8 @@ func TestAHeadThatComesBackIsAuditedAgain(t *testing.T) {
 }
 
 func TestAFindingThatOutlivesItsAppliedFixIsNotCalledFixed(t *testing.T) {
-	// The test fails once the branch has Doubt's commit, which no loop can see coming.
-	fickle := strings.Replace(tests, "got=$(./gr*.sh you)", `got=$(./gr*.sh you); [ "$(git rev-list --count HEAD)" -lt 3 ] || got=nothing`, 1)
+	// The test fails on the commit that GitHub makes, and not on the loop's own.
+	fickle := strings.Replace(tests, "got=$(./gr*.sh you)", `got=$(./gr*.sh you); git log -1 --format=%an | grep -qF '[bot]' && got=nothing`, 1)
 	w := newWorld(t, with(sample("fix: {deliver: commit}\n"), standin.Files{"tests/run.sh": fickle}))
 	head := w.open(misspelt)
 	tip := w.pull.State().HeadSHA
@@ -109,7 +109,7 @@ func TestAFindingThatOutlivesItsAppliedFixIsNotCalledFixed(t *testing.T) {
 		t.Fatalf("nothing was applied:\n%s", w.report())
 	}
 	w.check(tip, "failure", "got nothing")
-	if report := w.report(); !strings.Contains(report, "got nothing") || strings.Contains(report, "pass: greets") {
+	if report := w.report(); !strings.Contains(report, "got nothing") || strings.Contains(report, "pass: ") {
 		t.Errorf("the report is:\n%s", report)
 	}
 }

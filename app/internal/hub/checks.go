@@ -30,12 +30,16 @@ const (
 	ActionRequired Conclusion = "action_required"
 )
 
+// Passes reports whether the conclusion satisfies a required check.
+func (c Conclusion) Passes() bool { return c == Success || c == Neutral || c == Skipped }
+
 // Check is one of Doubt's check runs.
 type Check struct {
 	ID          int64
 	ExternalID  string
 	URL         string
 	Completed   bool
+	Conclusion  Conclusion
 	Annotations int
 }
 
@@ -136,7 +140,7 @@ func (r *Repo) SetButtons(ctx context.Context, id int64, buttons []Button) error
 func checkOf(run *github.CheckRun) Check {
 	return Check{
 		ID: run.GetID(), ExternalID: run.GetExternalID(), URL: run.GetHTMLURL(),
-		Completed: run.GetStatus() == "completed", Annotations: run.GetOutput().GetAnnotationsCount(),
+		Completed: run.GetStatus() == "completed", Conclusion: Conclusion(run.GetConclusion()), Annotations: run.GetOutput().GetAnnotationsCount(),
 	}
 }
 

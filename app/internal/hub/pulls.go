@@ -16,6 +16,7 @@ type Pull struct {
 	URL, Title, Body string
 	// Author is empty when the account is gone.
 	Author      string
+	ByBot       bool
 	Open, Draft bool
 
 	Head             git.Hash
@@ -49,7 +50,7 @@ func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
 func (r *Repo) pullOf(p *github.PullRequest) Pull {
 	return Pull{
 		Number: p.GetNumber(), URL: p.GetHTMLURL(), Title: p.GetTitle(), Body: p.GetBody(), Author: p.GetUser().GetLogin(),
-		Open: p.GetState() == "open", Draft: p.GetDraft(),
+		ByBot: p.GetUser().GetType() == "Bot", Open: p.GetState() == "open", Draft: p.GetDraft(),
 		Head: git.Hash(p.GetHead().GetSHA()), HeadRef: p.GetHead().GetRef(), BaseRef: p.GetBase().GetRef(),
 		DefaultBranch: p.GetBase().GetRepo().GetDefaultBranch(),
 		Fork:          p.GetHead().GetRepo().GetID() != r.ID, ForkOwner: p.GetHead().GetRepo().GetOwner().GetLogin(),

@@ -28,6 +28,9 @@ func (r *runner) audit(ctx context.Context) error {
 		return err
 	}
 	instead, err := r.excuse(ctx)
+	if instead != nil && instead.Conclusion == hub.Skipped {
+		instead, err = r.unlessShared(ctx, *instead)
+	}
 	if err != nil {
 		return err
 	}

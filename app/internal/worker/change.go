@@ -152,11 +152,15 @@ func (c *change) observe(ctx context.Context, pull hub.Pull) error {
 		return err
 	}
 	for _, f := range []*fix{c.Fix, c.Proved} {
-		// A person pushed it, or the job that did was cut off before it could say so.
-		if f != nil && f.Tip == pull.Head {
+		switch {
+		case f == nil:
+		case f.Tip == pull.Head: // a person pushed it, or the job that did was cut off before it could say so
 			f.Applied = true
+		case f.Head == pull.Head: // the branch was rewound to before it
+			f.Applied = false
 		}
 	}
+	c.Checked.Head = "" // its check may just have been cancelled, and the branch may come back to it
 	c.Head, c.HeadSeen = pull.Head, pull.Seen
 	return c.save(ctx)
 }

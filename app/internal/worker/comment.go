@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/rs/zerolog"
 
@@ -27,6 +28,12 @@ func (c *change) shown(ctx context.Context) (record.Run, *fix, error) {
 		run = looped
 	}
 	run.Loop = looped.Loop
+	if f.Head != c.Audit.Of.Head && run.Loop != nil {
+		// This audit is of the loop's result, so what it still finds is not fixed, whatever the loop saw.
+		run.Loop.Fixes = slices.DeleteFunc(run.Loop.Fixes, func(fix record.Fix) bool {
+			return slices.ContainsFunc(run.Findings, func(again record.Finding) bool { return again.ID == fix.Finding && again.Standing() })
+		})
+	}
 	return c.withDecisions(run), f, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"doubt/app/internal/hub"
 	"doubt/app/internal/suggest"
@@ -59,18 +60,24 @@ func (d *delivery) deliver(ctx context.Context) error {
 
 // send delivers in the configured way, and falls back to suggestions where that is refused.
 func (d *delivery) send(ctx context.Context) (err error) {
-	loop, mode := d.run.Loop, d.runner.job.Config.Fix.Deliver
-	direct := mode == config.DeliverCommit && proved(loop) && loop.Outcome == record.Converged && d.Work.CancelledBy == ""
+	mode := d.runner.job.Config.Fix.Deliver
 	switch {
 	case d.runner.pull.Fork:
 		// On a branch of this repository, the fork's commits would run in its workflows, with secrets.
 		d.Fix.Refused = "Doubt does not push to a fork, or copy a fork's commits."
-	case d.Work.Step == stepApply, direct:
+	case d.Work.Step == stepApply, mode == config.DeliverCommit && d.needsNoPerson():
 		err = d.commit(ctx)
 	case mode != config.DeliverSuggest:
 		err = d.openFollowUp(ctx)
 	}
 	return d.fallBack(ctx, err)
+}
+
+// needsNoPerson reports whether the commits may go on the branch before anyone has seen them.
+func (d *delivery) needsNoPerson() bool {
+	loop, pull := d.run.Loop, d.runner.pull
+	dismissedSince := slices.ContainsFunc(loop.Fixes, func(fix record.Fix) bool { _, gone := d.Dismissed[fix.Finding]; return gone })
+	return proved(loop) && loop.Outcome == record.Converged && d.Work.CancelledBy == "" && !dismissedSince && pull.HeadRef != pull.DefaultBranch
 }
 
 // fallBack posts suggestions, unless the commits have reached GitHub in another way. Err is how that ended.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"doubt/app/internal/hub"
@@ -108,7 +109,7 @@ func (r *runner) ownCommit(ctx context.Context) (*hub.Result, error) {
 	}
 	number, _ := strconv.Atoi(match[1])
 	parent, err := r.peek(ctx, r.pullOrigin(number))
-	if err != nil || parent.FollowUp == nil || parent.FollowUp.Tip != r.work.Head {
+	if err != nil || parent.Audit == nil || parent.FollowUp == nil || parent.FollowUp.Tip != r.work.Head {
 		return nil, err
 	}
 	run, err := r.Store.Run(ctx, parent.FollowUp.Run)
@@ -117,8 +118,25 @@ func (r *runner) ownCommit(ctx context.Context) (*hub.Result, error) {
 	}
 	run.Loop.Branch = parent.FollowUp.Branch
 	_, summary := report.FollowUp(run)
+	audit, err := r.Store.Run(ctx, parent.Audit.Run)
+	if err != nil {
+		return nil, err
+	}
+	// After a fast-forward this check is the parent's too, until its own audit starts, and an auto-merge would not wait for that.
+	if rest := parent.withDecisions(leftBy(run.Loop, audit)); conclusion(rest, parent.Audit.FailOn) == hub.Failure {
+		return new(notice(hub.ActionRequired, fmt.Sprintf("Doubt's own work, which is not enough for #%d to pass", number),
+			"A maintainer can comment `/doubt audit` to have these commits judged by themselves.\n\n"+summary)), nil
+	}
 	if proved(run.Loop) && run.Loop.Outcome == record.Converged {
 		return new(notice(hub.Success, "Doubt's own fix, verified on this tree", summary)), nil
 	}
 	return new(notice(hub.Neutral, "Doubt's own work, for a person to judge", summary)), nil
+}
+
+// leftBy returns an audit without the findings that a loop's commits address.
+func leftBy(loop *record.Loop, audit record.Run) record.Run {
+	audit.Findings = slices.DeleteFunc(slices.Concat(audit.Findings, loop.Remaining), func(f record.Finding) bool {
+		return slices.ContainsFunc(loop.Fixes, func(fix record.Fix) bool { return fix.Finding == f.ID })
+	})
+	return audit
 }

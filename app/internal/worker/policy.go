@@ -72,6 +72,17 @@ func (s subject) trust(ctx context.Context, pull hub.Pull, approved git.Hash) (p
 	return pipeline.GuardOnly, nil
 }
 
+// statement returns the title and body that the models may work from. Anyone can
+// open a pull request from a writer's branch, and no approval stands between their words and its code.
+func (s subject) statement(ctx context.Context, pull hub.Pull) (title, body string, err error) {
+	if !pull.Fork && !pull.ByBot {
+		if writer, err := s.repo.CanWrite(ctx, pull.Author); !writer {
+			return "", "", err
+		}
+	}
+	return pull.Title, pull.Body, nil
+}
+
 func hasLogin(logins []string, login string) bool {
 	return slices.ContainsFunc(logins, func(listed string) bool { return strings.EqualFold(listed, login) })
 }

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -163,12 +164,17 @@ func (r *runner) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	r.job.Origin, r.job.Name, r.job.Head = r.origin(), r.repo.FullName(), r.work.Head
-	r.job.Title, r.job.Body, r.job.Dismissed = r.pull.Title, r.pull.Body, r.state.Dismissed
+	r.job.Dismissed = r.state.Dismissed
+	if r.job.Title, r.job.Body, err = r.statement(ctx, r.pull); err != nil {
+		return err
+	}
 	r.job.Requested, r.job.Full = r.work.Asked != nil, r.work.Full
 	r.job.Progress = func(step string) { zerolog.Ctx(ctx).Debug().Msg(step) }
 
 	// Trust is in the commit that the work is for, which the pull request may have left behind.
 	r.pull.Head = r.work.Head
+	// So with its base and its readiness: a change to them that is soon undone starts no other audit.
+	r.pull.BaseRef, r.pull.Draft = cmp.Or(r.state.Checked.Base, r.pull.BaseRef), r.pull.Draft && r.state.Checked.Draft
 	approved, base := r.state.Approved, "refs/heads/"+r.pull.BaseRef
 	if r.entry != nil {
 		approved, base = r.work.Head, r.entry.Base // only a writer can put a commit in the queue
