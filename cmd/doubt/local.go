@@ -79,7 +79,8 @@ func (l *local) job(ctx context.Context, flags changeFlags) (pipeline.Job, error
 	if err != nil {
 		return job, err
 	}
-	job.Origin = record.Origin{Repository: c.Root, Change: cmp.Or(branch, "HEAD")}
+	// Commits that are checked out with no branch have nothing to do with one another.
+	job.Origin = record.Origin{Repository: c.Root, Change: cmp.Or(branch, committed.Short())}
 	if flags.claims != "" {
 		if job.Claims, err = configFolder(l.env.dir).Read(flags.claims); err != nil {
 			return job, fmt.Errorf("--claims: %w", err)
