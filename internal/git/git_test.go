@@ -115,3 +115,24 @@ func TestASnapshotLeavesTheCheckoutAlone(t *testing.T) {
 		t.Errorf("the checkout went from\n%s\nto\n%s", before, after)
 	}
 }
+
+func TestWhatIsRememberedOfTreesIsNeverStale(t *testing.T) {
+	t.Parallel()
+	repo, ctx := gittest.New(t), t.Context()
+	var commits []git.Hash
+	for _, name := range strings.Fields("a b c d e f") {
+		commit := repo.Add("", "Start", gittest.Files{name: name})
+		commits = append(commits, commit)
+		must(repo.Run(ctx, git.Call{}, "update-ref", "refs/heads/moving", string(commit)))
+		for _, id := range []git.Hash{"moving", must(repo.TreeOf(ctx, "moving")), commit} {
+			if got := repo.List(id).Paths(); !slices.Equal(got, []string{name}) {
+				t.Errorf("%s lists %v, want %s", id, got, name)
+			}
+		}
+	}
+	for _, i := range []int{3, 5, 0, 3, 2, 1, 4, 5} {
+		if want := string(rune('a' + i)); repo.File(commits[i], want) != want {
+			t.Errorf("commit %d lacks %s", i, want)
+		}
+	}
+}

@@ -29,6 +29,7 @@ type Repo struct {
 	// Dir is the git directory.
 	Dir   string
 	blobs blobReader
+	known known
 }
 
 // InitBare opens the bare repository at dir, and creates it if need be.
@@ -123,7 +124,15 @@ func (r *Repo) Commit(ctx context.Context, revision string) (Hash, error) {
 
 // TreeOf returns the tree of a commit, or the tree itself.
 func (r *Repo) TreeOf(ctx context.Context, id Hash) (Hash, error) {
-	return r.resolve(ctx, string(id), "tree")
+	if tree, ok := r.known.treeOf.Load(id); ok {
+		return tree.(Hash), context.Cause(ctx)
+	}
+	tree, err := r.resolve(ctx, string(id), "tree")
+	if err == nil && fullID.MatchString(string(id)) {
+		r.known.treeOf.Store(id, tree)
+		r.known.treeOf.Store(tree, tree)
+	}
+	return tree, err
 }
 
 func (r *Repo) resolve(ctx context.Context, revision, kind string) (Hash, error) {

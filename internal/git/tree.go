@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 )
 
@@ -36,20 +37,31 @@ type Tree struct {
 
 // Tree lists every file of a commit or tree.
 func (r *Repo) Tree(ctx context.Context, id Hash) (*Tree, error) {
-	out, err := r.Run(ctx, Call{}, "ls-tree", "-r", "-z", "--full-tree", string(id))
+	tree, err := r.known.listing(id, func() (Tree, error) { return r.list(ctx, id) })
 	if err != nil {
 		return nil, err
 	}
-	tree := &Tree{entries: map[string]Entry{}, blob: func(id Hash) ([]byte, error) { return r.Blob(ctx, id) }}
-	for _, row := range splitNUL(string(out)) {
+	tree.blob = func(id Hash) ([]byte, error) { return r.Blob(ctx, id) }
+	return &tree, nil
+}
+
+func (r *Repo) list(ctx context.Context, id Hash) (Tree, error) {
+	out, err := r.Run(ctx, Call{}, "ls-tree", "-r", "-z", "--full-tree", string(id))
+	if err != nil {
+		return Tree{}, err
+	}
+	rows := splitNUL(string(out))
+	tree := Tree{entries: make(map[string]Entry, len(rows))}
+	for _, row := range rows {
 		about, path, _ := strings.Cut(row, "\t")
 		fields := strings.Fields(about)
 		if len(fields) != 3 {
-			return nil, fmt.Errorf("git ls-tree: unexpected row %q", row)
+			return Tree{}, fmt.Errorf("git ls-tree: unexpected row %q", row)
 		}
 		tree.paths = append(tree.paths, path)
 		tree.entries[path] = Entry{Mode: Mode(fields[0]), ID: Hash(fields[2])}
 	}
+	tree.paths = slices.Clip(tree.paths)
 	return tree, nil
 }
 
