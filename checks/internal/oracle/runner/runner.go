@@ -23,8 +23,8 @@ const (
 	reportsDir = ScratchDir + "/node_modules"
 )
 
-// maxSelection is the longest command that selects tests; Linux takes 128 KiB in one argument.
-const maxSelection = 32 << 10
+// maxSelection is the longest command that selects tests. Reports show it, for a person to repeat.
+const maxSelection = 2 << 10
 
 // Runner is a test command, with what is known of the program that it ends in.
 type Runner struct {

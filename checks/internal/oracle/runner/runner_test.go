@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"strconv"
 	"testing"
 	"testing/fstest"
 
@@ -60,5 +61,17 @@ func TestARunnerIsFoundAmongAScriptsSteps(t *testing.T) {
 	one, _ := runner.For(tree, "", "npm test", "").Select(fstest.MapFS{"a.js": {}}, []record.TestID{{Suite: "a.js", Name: "b"}})
 	if want := path + "tsc && mocha spec '--grep=(^| )(b)$'"; one.Shown != want {
 		t.Errorf("a rerun is %s, want %s", one.Shown, want)
+	}
+}
+
+func TestTooManyTestsAreNotListedInACommand(t *testing.T) {
+	repo := gittest.New(t)
+	var tests []record.TestID
+	for n := range 100 {
+		tests = append(tests, record.TestID{Suite: "a.py", Name: "test_the_total_of_cart_" + strconv.Itoa(n)})
+	}
+	tree := repo.List(repo.Add("", "Start", gittest.Files{"a.py": ""}))
+	if command, _ := runner.For(tree, "", "pytest", "").Select(fstest.MapFS{"a.py": {}}, tests); command.Shown != "pytest" {
+		t.Errorf("got %s", command.Shown)
 	}
 }
