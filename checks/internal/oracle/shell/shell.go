@@ -133,7 +133,7 @@ func readWords(script string, args []*syntax.Word) []Word {
 	for i, arg := range args {
 		end := min(int(arg.End().Offset()), len(script))
 		source := script[min(int(arg.Pos().Offset()), end):end]
-		if text, ok := literal(arg.Parts); ok {
+		if text, ok := literal(arg.Parts, bareEscape); ok {
 			words[i] = Word{Source: source, Text: text}
 		} else {
 			words[i] = Word{Source: source, Text: source, Dynamic: true}
@@ -142,16 +142,22 @@ func readWords(script string, args []*syntax.Word) []Word {
 	return words
 }
 
-func literal(parts []syntax.WordPart) (string, bool) {
+// A backslash escapes any character, but only a few inside double quotes.
+var (
+	bareEscape   = regexp.MustCompile(`(?s)\\(.)`)
+	quotedEscape = regexp.MustCompile("\\\\([$`\"\\\\])")
+)
+
+func literal(parts []syntax.WordPart, escape *regexp.Regexp) (string, bool) {
 	var text strings.Builder
 	for _, part := range parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
-			text.WriteString(part.Value)
+			text.WriteString(escape.ReplaceAllString(part.Value, "$1"))
 		case *syntax.SglQuoted:
 			text.WriteString(part.Value)
 		case *syntax.DblQuoted:
-			inner, ok := literal(part.Parts)
+			inner, ok := literal(part.Parts, quotedEscape)
 			if !ok {
 				return "", false
 			}
