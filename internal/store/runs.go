@@ -46,15 +46,6 @@ func (s *Store) Run(ctx context.Context, id string) (record.Run, error) {
 	return runs[0], nil
 }
 
-// LastRun returns the newest run on a change, or nil if there is none.
-func (s *Store) LastRun(ctx context.Context, origin record.Origin) (*record.Run, error) {
-	runs, err := s.Runs(ctx, origin, 1)
-	if len(runs) == 0 {
-		return nil, err
-	}
-	return &runs[0], nil
-}
-
 // Runs returns at most limit runs on a change, newest first.
 func (s *Store) Runs(ctx context.Context, origin record.Origin, limit int) ([]record.Run, error) {
 	return s.queryRuns(ctx, wholeRuns+"WHERE repository = $1 AND change = $2 ORDER BY position DESC LIMIT $3", origin.Repository, origin.Change, limit)

@@ -83,8 +83,8 @@ func runs(t *testing.T, a, b *store.Store) {
 	if err != nil || len(got) != 2 || got[0].ID != "r2" || !reflect.DeepEqual(got[1], first) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	if last, err := b.LastRun(ctx, record.Origin{Repository: "github:2", Change: "7"}); last != nil || err != nil {
-		t.Errorf("another repository's last run: %v, %v", last, err)
+	if runs, err := b.Runs(ctx, record.Origin{Repository: "github:2", Change: "7"}, 10); len(runs) > 0 || err != nil {
+		t.Errorf("another repository's runs: %v, %v", runs, err)
 	}
 	if _, err := b.Run(ctx, "r9"); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("an unknown run: %v", err)
