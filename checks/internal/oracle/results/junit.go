@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -94,7 +95,7 @@ func (c junitCase) result(suite string) record.TestResult {
 	}
 	switch problems := slices.Concat(c.Failures, c.Errors); {
 	case len(problems) > 0:
-		result.Status, result.Output = record.Fail, Paragraphs(describe(problems), c.Stdout, c.Stderr)
+		result.Status, result.Output = record.Fail, Paragraphs(frameworkFrame.ReplaceAllString(describe(problems), ""), c.Stdout, c.Stderr)
 		if c.Class == "" && problems[0].Message == "collection failure" { // pytest could not import the file
 			result.ID, result.Fault = record.TestID{Suite: c.Name}, record.FaultBuild
 		}
@@ -123,3 +124,7 @@ func number(attribute string) int {
 	n, _ := strconv.Atoi(attribute)
 	return n
 }
+
+// frameworkFrame is a line of a Java stack trace that is in the JDK or the test runner. There are
+// so many that they push the cause out of a report.
+var frameworkFrame = regexp.MustCompile(`\n\s*at (java\.base/|(jdk\.internal|sun\.reflect|java\.lang\.reflect|org\.junit|org\.testng|org\.apache\.maven\.surefire)\.).*`)
