@@ -22,6 +22,8 @@ type diff struct {
 	rigour rigour
 	files  []*file
 	upheaval
+	// noticed is set once a detector has seen a sign on either side, be it an old one.
+	noticed bool
 }
 
 type file struct {
@@ -46,10 +48,14 @@ type version struct {
 	statements map[string]bool
 	// written counts the lines that the change wrote.
 	written int
+	// names, where set, is what addNames gives.
+	names map[string]bool
 }
 
-func load(ctx context.Context, repo *git.Repo, changes []git.Change, r rigour) (*diff, error) {
+// load reads a change. Detect, unless it is nil, is all that the caller will look for.
+func load(ctx context.Context, repo *git.Repo, changes []git.Change, r rigour, detect func(*diff) []sign) (*diff, error) {
 	var files []*file
+	size := 0
 	for _, change := range changes {
 		before, err := read(ctx, repo, change.OldPath, change.Old)
 		if err != nil {
@@ -63,7 +69,11 @@ func load(ctx context.Context, repo *git.Repo, changes []git.Change, r rigour) (
 		if r == lenient && (source.IsGenerated(change.OldPath, before) || change.Added() && source.IsGenerated(change.Path, after)) {
 			before, after = nil, nil
 		}
-		files = append(files, newFile(change, before, after))
+		f := newFile(change, before, after)
+		if size += len(before) + len(after); size > keptWhole && detect != nil {
+			f.shed(r, detect)
+		}
+		files = append(files, f)
 	}
 	return newDiff(r, files), nil
 }
@@ -141,6 +151,7 @@ func (d *diff) introduced(detect func(*version) []sign) []sign {
 			had[s.key]++
 		}
 		signs := detect(f.after)
+		d.noticed = d.noticed || len(had)+len(signs) > 0
 		// Untouched lines are paired first, so that what is left over is what the change wrote.
 		for _, touched := range []bool{false, true} {
 			for _, s := range signs {

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"maps"
 	"path"
 	"strings"
 
@@ -76,7 +77,8 @@ var constant = re(`^(?:pub |export |public |private |internal |static |final |re
 
 // addNames adds what the product's code declares outside its functions, and the distinctive names that it uses.
 func (v *version) addNames(names map[string]bool) {
-	if v.isTest {
+	if v.isTest || v.names != nil {
+		maps.Copy(names, v.names)
 		return
 	}
 	var visit func([]*source.Statement)
