@@ -188,6 +188,7 @@ func (s *Server) work(ctx context.Context) error {
 	}
 	settings := s.options.Settings
 	mirrors := mirror.Cache{Dir: filepath.Join(settings.DataDir, "mirrors"), Environ: settings.Environ}
+	defer s.pipeline.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	var upkeep sync.WaitGroup
 	defer upkeep.Wait()

@@ -37,7 +37,7 @@ func (p *Pipeline) audit(ctx context.Context, job Job, id string) (record.Run, e
 	if err != nil {
 		return record.Run{}, err
 	}
-	defer b.close()
+	defer p.closeSoon(b)
 	run := b.Audit(ctx, checks.Request{
 		Previous: usablePrevious(ctx, job), Dismissed: job.Dismissed, Requested: job.Requested, Full: job.Full, Lessons: p.auditorLessons(ctx, job, b),
 	})

@@ -35,6 +35,18 @@ func (b bench) close() {
 	}
 }
 
+// closeSoon lets a server post its result while the workspaces are cleared and the caches trimmed.
+func (p *Pipeline) closeSoon(b bench) {
+	if p.Local {
+		b.close()
+	} else {
+		p.closing.Go(b.close)
+	}
+}
+
+// Wait returns once the audits that have ended are cleared away.
+func (p *Pipeline) Wait() { p.closing.Wait() }
+
 // options describe a job to the checks, with nothing yet to run it with.
 func (p *Pipeline) options(ctx context.Context, job Job) (checks.Options, error) {
 	commits, err := job.Repo.Messages(ctx, job.Base, job.Head)

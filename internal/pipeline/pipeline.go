@@ -41,6 +41,7 @@ type Pipeline struct {
 	// noSandbox is why commands can't be confined.
 	noSandbox error
 	recent    recentResults
+	closing   sync.WaitGroup
 }
 
 // New connects to the models that the settings name. It calls none of them.

@@ -25,7 +25,7 @@ var errVanished = errors.New("the file is gone")
 // listTree lists a tree's files byte for byte. A submodule is an empty folder.
 func listTree(repo *git.Repo, tree *git.Tree) (listing, error) {
 	modes := map[git.Mode]fs.FileMode{git.Executable: 0o755, git.Symlink: fs.ModeSymlink, git.Submodule: fs.ModeDir}
-	files := listing{}
+	files := make(listing, len(tree.Paths()))
 	for _, name := range tree.Paths() {
 		entry := tree.Entry(name)
 		mode, special := modes[entry.Mode]

@@ -89,12 +89,12 @@ func (m *mirror) sync(ctx context.Context, want listing) error {
 	}
 	maps.DeleteFunc(m.written, func(name string, _ written) bool { _, wanted := want[name]; return !wanted })
 	missing := maps.Clone(want)
-	err := walk(m.dir, func(name string, info fs.FileInfo) error {
-		if it, ok := want[name]; ok && (it.mode.IsDir() && info.IsDir() || m.holds(name, it)) {
+	err := walkEntries(m.dir, func(name string, entry fs.DirEntry) error {
+		if it, ok := want[name]; ok && (it.mode.IsDir() && entry.IsDir() || m.holds(name, it)) {
 			delete(missing, name)
 			return nil
 		}
-		return discard(m.dir, name, info)
+		return discard(m.dir, name, entry)
 	})
 	if err != nil {
 		return err
@@ -161,13 +161,25 @@ func writeLink(root *os.Root, name string, content io.Reader) error {
 // walk visits all that lies under dir, parents first, and follows no link. It
 // takes back the access to a folder that a command took away.
 func walk(dir string, visit func(name string, info fs.FileInfo) error) error {
-	return filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
-		var info fs.FileInfo
-		if err == nil {
-			info, err = entry.Info()
+	return walkEntries(dir, func(name string, entry fs.DirEntry) error {
+		info, err := entry.Info()
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return err
 		}
-		if err == nil && info.IsDir() && info.Mode().Perm()&0o700 != 0o700 {
-			err = os.Chmod(file, 0o755)
+		return visit(name, info)
+	})
+}
+
+// walkEntries is walk without a system call for each file.
+func walkEntries(dir string, visit func(name string, entry fs.DirEntry) error) error {
+	return filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			var info fs.FileInfo
+			if info, err = entry.Info(); err == nil && info.IsDir() && info.Mode().Perm()&0o700 != 0o700 {
+				err = os.Chmod(file, 0o755)
+			}
 		}
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
@@ -175,12 +187,12 @@ func walk(dir string, visit func(name string, info fs.FileInfo) error) error {
 		if err != nil || file == dir {
 			return err
 		}
-		return visit(file[len(dir)+1:], info)
+		return visit(file[len(dir)+1:], entry)
 	})
 }
 
 // discard removes what a walk has come to, and returns what its visit should.
-func discard(dir, name string, info fs.FileInfo) error {
+func discard(dir, name string, info interface{ IsDir() bool }) error {
 	file := filepath.Join(dir, name)
 	if !info.IsDir() {
 		return os.Remove(file)
