@@ -87,24 +87,25 @@ func (m *Mirror) Fetch(ctx context.Context, label string, sources ...string) ([]
 		return nil, err
 	}
 	defer fetching.Close()
-	commits, err := m.fetch(ctx, label, sources, false)
-	if err == nil || ctx.Err() != nil {
-		return commits, err
+	for renew := false; ; renew = true {
+		url, token, err := m.remote(ctx, renew)
+		if err != nil {
+			return nil, err
+		}
+		commits, err := m.fetch(ctx, label, sources, url, token)
+		switch {
+		case err == nil, ctx.Err() != nil, renew, errors.Is(err, ErrUnreachable):
+			return commits, err
+		case strings.Contains(err.Error(), "could not read Username"): // the token has expired, and the mirror is not at fault
+		default:
+			if err := m.repair(ctx); err != nil {
+				return nil, fmt.Errorf("repair the mirror: %w", err)
+			}
+		}
 	}
-	if errors.Is(err, ErrUnreachable) {
-		return nil, err
-	}
-	if err := m.repair(ctx); err != nil {
-		return nil, fmt.Errorf("repair the mirror: %w", err)
-	}
-	return m.fetch(ctx, label, sources, true)
 }
 
-func (m *Mirror) fetch(ctx context.Context, label string, sources []string, renew bool) ([]git.Hash, error) {
-	url, token, err := m.remote(ctx, renew)
-	if err != nil {
-		return nil, err
-	}
+func (m *Mirror) fetch(ctx context.Context, label string, sources []string, url, token string) ([]git.Hash, error) {
 	var specs, refs []string
 	for i, source := range sources {
 		refs = append(refs, fmt.Sprintf("refs/doubt/%s/%d", label, i))
