@@ -135,11 +135,13 @@ func TestCouldNotCheckNeverLooksClean(t *testing.T) {
 			w.has(w.check(w.open(rude), c.conclusion, "no registry").Title, "Could not check", "set-up")
 		})
 	}
-	t.Run("git", func(t *testing.T) {
-		w := newWorld(t, sample(""))
-		w.github.Inject(standin.OpFetch, standin.ServerError, 1000)
-		w.has(w.check(w.open(rude), "failure").Title, "Could not check: git could not fetch")
-	})
+	for conclusion, policy := range map[string]string{"failure": "", "neutral": "audit: {fail_on: never}\n"} {
+		t.Run("git "+conclusion, func(t *testing.T) {
+			w := newWorld(t, sample(policy))
+			w.github.Inject(standin.OpFetch, standin.QuotaSpent, 1000) // git sees a plain 403; a 5xx would be waited out
+			w.has(w.check(w.open(rude), conclusion).Title, "Could not check: git could not fetch")
+		})
+	}
 }
 
 func TestTheConfigComesFromTheOwnerAndTheDefaultBranch(t *testing.T) {

@@ -148,6 +148,10 @@ func (r *runner) fail(ctx context.Context, c *change, cause error) error {
 	}
 	result := notice(hub.Failure, "Could not check: "+cause.Error(),
 		text.Block("", text.Clip(cause.Error(), maxCause))+"\nOnce the cause is dealt with, `/doubt audit` tries again.")
+	// The cause may have kept the config from being read out of the mirror.
+	if policy, err := r.policy(ctx, r.repo.Files(ctx)); err == nil {
+		r.job.Config = policy
+	}
 	if r.job.Config.Audit.FailOn == config.FailNever {
 		result.Conclusion = hub.Neutral
 	}
