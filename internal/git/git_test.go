@@ -120,7 +120,7 @@ func TestWhatIsRememberedOfTreesIsNeverStale(t *testing.T) {
 	t.Parallel()
 	repo, ctx := gittest.New(t), t.Context()
 	var commits []git.Hash
-	for _, name := range strings.Fields("a b c d e f") {
+	for name := range strings.FieldsSeq("a b c d e f") {
 		commit := repo.Add("", "Start", gittest.Files{name: name})
 		commits = append(commits, commit)
 		must(repo.Run(ctx, git.Call{}, "update-ref", "refs/heads/moving", string(commit)))

@@ -87,20 +87,24 @@ func (m *Mirror) Fetch(ctx context.Context, label string, sources ...string) ([]
 		return nil, err
 	}
 	defer fetching.Close()
-	for renew := false; ; renew = true {
+	for renew, repaired := false, false; ; renew = true {
 		url, token, err := m.remote(ctx, renew)
 		if err != nil {
 			return nil, err
 		}
 		commits, err := m.fetch(ctx, label, sources, url, token)
-		switch {
-		case err == nil, ctx.Err() != nil, renew, errors.Is(err, ErrUnreachable):
+		if err == nil || ctx.Err() != nil || errors.Is(err, ErrUnreachable) {
 			return commits, err
-		case strings.Contains(err.Error(), "could not read Username"): // the token has expired, and the mirror is not at fault
-		default:
+		}
+		// Git asks for a name when its token has expired, which is no fault of the mirror.
+		switch expired := strings.Contains(err.Error(), "could not read Username"); {
+		case repaired, expired && renew:
+			return nil, err
+		case !expired:
 			if err := m.repair(ctx); err != nil {
 				return nil, fmt.Errorf("repair the mirror: %w", err)
 			}
+			repaired = true
 		}
 	}
 }
