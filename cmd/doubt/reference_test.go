@@ -1,0 +1,75 @@
+package main
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// manual returns the README and the pages under docs, by their paths from the root.
+func manual(t *testing.T) (fs.FS, map[string]string) {
+	t.Helper()
+	root := os.DirFS("../..")
+	names, err := fs.Glob(root, "docs/*.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	pages := map[string]string{}
+	for _, name := range append(names, "README.md") {
+		content, err := fs.ReadFile(root, name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		pages[name] = string(content)
+	}
+	return root, pages
+}
+
+func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
+	t.Parallel()
+	_, pages := manual(t)
+	var whole strings.Builder
+	for _, page := range pages {
+		whole.WriteString(page)
+	}
+	known := map[string]bool{}
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+			if known["--"+flag.Name] = true; !strings.Contains(whole.String(), "--"+flag.Name) {
+				t.Errorf("no page has %s --%s", cmd.CommandPath(), flag.Name)
+			}
+		})
+		for _, sub := range cmd.Commands() {
+			if !cmd.HasParent() && !strings.Contains(pages["docs/cli.md"], "`"+sub.CommandPath()) {
+				t.Errorf("docs/cli.md lacks %s", sub.CommandPath())
+			}
+			visit(sub)
+		}
+	}
+	visit(rootCommand(&environment{}))
+	for _, flag := range regexp.MustCompile(`--[a-z][a-z-]+`).FindAllString(pages["docs/cli.md"], -1) {
+		if !known[flag] {
+			t.Errorf("docs/cli.md has %s, and no command does", flag)
+		}
+	}
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	t.Parallel()
+	root, pages := manual(t)
+	link := regexp.MustCompile(`\]\(([\w./-]+)(?:#[\w-]+)?\)`)
+	for name, page := range pages {
+		for _, match := range link.FindAllStringSubmatch(page, -1) {
+			if _, err := fs.Stat(root, path.Join(path.Dir(name), match[1])); err != nil {
+				t.Errorf("%s links to %s: %v", name, match[1], err)
+			}
+		}
+	}
+}
