@@ -3,6 +3,7 @@ package app
 import (
 	"sync"
 	"testing"
+	"time"
 
 	"doubt/internal/standin"
 )
@@ -28,7 +29,8 @@ func TestAnotherServerFinishesWhatAKilledOneBegan(t *testing.T) {
 			head := w.propose(misspelt)
 			w.github.Await("the kill", func() bool { return len(w.github.Requests(op)) > 0 })
 			<-dead
-			w.start(Options{Settings: settings})
+			// A webhook that was on its way to the dead server may fail only after the first look for missed ones.
+			w.start(Options{Settings: settings, upkeepEvery: time.Second})
 			w.github.AwaitCheck(w.repo, w.github.AwaitPull(w.repo, 2).State().HeadSHA)
 			w.settle()
 			w.postedOnce(head)
