@@ -38,7 +38,7 @@ func judgeGit(banner string, err error) Diagnosis {
 }
 
 func diagnoseSandbox(ctx context.Context, settings config.Settings) []Diagnosis {
-	options := sandbox.Options{Environ: settings.Environ, Hide: []string{settings.DataDir}}
+	options := sandbox.Options{Environ: settings.Environ, Hide: settings.Private()}
 	if settings.Unconfined {
 		const cure = "Unset DOUBT_SANDBOX, unless you trust all the code that Doubt will run."
 		return []Diagnosis{

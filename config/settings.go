@@ -44,6 +44,7 @@ type Settings struct {
 	Environ []string
 
 	grants []grant
+	file   string
 }
 
 // String leaves out every secret.
@@ -95,6 +96,7 @@ func LoadSettings(environ []string, file string) (Settings, error) {
 		MaxCache:   min(v.count("DOUBT_CACHE_GB", 50), 1<<20) << 30,
 		Workers:    v.workers(),
 		Environ:    environ,
+		file:       file,
 		grants:     v.grants(),
 	}
 	settings.Auditors, settings.Builder = v.models()
@@ -198,4 +200,12 @@ func (v *variables) workers() int {
 		v.reject(name, "must be at most %d", most)
 	}
 	return int(workers)
+}
+
+// Private returns the paths that hold the operator's secrets, which no repository's command may see.
+func (s Settings) Private() []string {
+	if s.file == "" {
+		return []string{s.DataDir}
+	}
+	return []string{s.DataDir, s.file}
 }

@@ -34,6 +34,7 @@ func mustLoad(t *testing.T, file string, environ ...string) Settings {
 	if err != nil {
 		t.Fatal(err)
 	}
+	settings.file = "" // each call writes a new one, so its path can't be compared
 	return settings
 }
 

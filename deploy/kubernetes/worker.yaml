@@ -40,7 +40,7 @@ spec:
             httpGet: {path: /readyz, port: http}
             timeoutSeconds: 10
           resources:
-            requests: {cpu: "2", memory: 4Gi, ephemeral-storage: 20Gi}
+            requests: {cpu: "2", memory: 4Gi, ephemeral-storage: 60Gi}
             limits: {memory: 16Gi}
           securityContext:
             allowPrivilegeEscalation: false
