@@ -73,3 +73,21 @@ func (s *Store) Requeue(ctx context.Context, jobID int64, attempt int) (bool, er
 	return changedRow(s.db.ExecContext(ctx,
 		"UPDATE river_job SET state = 'available' WHERE id = $1 AND attempt = $2 AND state = 'running'", jobID, attempt))
 }
+
+// MoveJob puts a job in another queue.
+func (s *Store) MoveJob(ctx context.Context, jobID int64, queue string) error {
+	_, err := s.db.ExecContext(ctx, "UPDATE river_job SET queue = $2 WHERE id = $1", jobID, queue)
+	return err
+}
+
+// MoveCrowdedOut moves the first waiting job whose installation has none running
+// to another queue, unless one already waits there. A job's only tag is its installation.
+func (s *Store) MoveCrowdedOut(ctx context.Context, from, to string) error {
+	_, err := s.db.ExecContext(ctx, `
+		UPDATE river_job SET queue = $2 WHERE state = 'available' AND id = (
+			SELECT id FROM river_job WHERE queue = $1 AND state = 'available'
+				AND tags NOT IN (SELECT tags FROM river_job WHERE queue IN ($1, $2) AND state = 'running')
+			ORDER BY priority, id LIMIT 1)
+		AND NOT EXISTS (SELECT 1 FROM river_job WHERE queue = $2 AND state = 'available')`, from, to)
+	return err
+}

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"log/slog"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -71,7 +70,7 @@ func Drop(cause error) error { return river.JobCancel(cause) }
 type Options struct {
 	Store  *store.Store
 	Logger zerolog.Logger
-	// Workers is how many audits run at once, and how many loops.
+	// Workers is how many audits run at once, and how many loops, besides those on spare workers.
 	Workers int
 	// LeaseTerm is how long a process may be silent before its jobs go to another.
 	LeaseTerm time.Duration
@@ -83,8 +82,7 @@ type Queue struct {
 	client  *river.Client[*sql.Tx]
 	handler Handler
 	intake  intake
-	// inHand holds the ids of the jobs that this process is doing.
-	inHand sync.Map
+	inHand  hand
 }
 
 type eventJob struct{ event.Event }
@@ -100,22 +98,25 @@ func New(options Options) (*Queue, error) {
 	q := &Queue{options: options}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[eventJob]) error {
-		defer q.take(job.JobRow)()
+		defer q.inHand.take(job.JobRow)()
 		return handBack(ctx, q.handler.Handle(ctx, job.Args.Event, tryOf(job.JobRow)))
 	}))
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[taskJob]) error {
-		defer q.take(job.JobRow)()
+		defer q.inHand.take(job.JobRow)()
+		if err := q.rejoin(ctx, job.JobRow); err != nil {
+			return handBack(ctx, err)
+		}
 		return handBack(ctx, q.handler.Work(ctx, job.Args.Task, tryOf(job.JobRow)))
 	}))
+	queues := map[string]river.QueueConfig{string(Commands): {MaxWorkers: commandWorkers}}
+	for _, lane := range runLanes {
+		queues[string(lane)], queues[lane.spare()] = river.QueueConfig{MaxWorkers: options.Workers}, river.QueueConfig{MaxWorkers: 1}
+	}
 	var err error
 	q.client, err = river.NewClient(options.Store.QueueDriver(), &river.Config{
-		ID:      rand.Text(),
-		Workers: workers,
-		Queues: map[string]river.QueueConfig{
-			string(Commands): {MaxWorkers: commandWorkers},
-			string(Audits):   {MaxWorkers: options.Workers},
-			string(Loops):    {MaxWorkers: options.Workers},
-		},
+		ID:                rand.Text(),
+		Workers:           workers,
+		Queues:            queues,
 		FetchCooldown:     5 * time.Millisecond,
 		FetchPollInterval: 500 * time.Millisecond,
 		// A run has a time budget of its own, and rescue finds a dead worker's jobs.
@@ -179,7 +180,7 @@ func (q *Queue) Age(ctx context.Context, lane Lane) (time.Duration, error) {
 
 // Unfinished counts the jobs in a lane that wait or run, up to 10,000.
 func (q *Queue) Unfinished(ctx context.Context, lane Lane) (int, error) {
-	list, err := q.client.JobList(ctx, river.NewJobListParams().Queues(string(lane)).First(10_000).
+	list, err := q.client.JobList(ctx, river.NewJobListParams().Queues(string(lane), lane.spare()).First(10_000).
 		States(rivertype.JobStateAvailable, rivertype.JobStateRunning, rivertype.JobStateRetryable, rivertype.JobStateScheduled))
 	if err != nil {
 		return 0, err

@@ -170,3 +170,31 @@ func TestAJobWhoseEndWasNeverRecordedIsTakenUp(t *testing.T) {
 		}
 	})
 }
+
+func TestAnInstallationThatHoldsEveryWorkerKeepsNoOtherWaiting(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, url, dir string) {
+		for _, lane := range runLanes {
+			q, started := newQueue(t, url, dir), make(chan string, 10)
+			for range 3 {
+				add(t, q, lane, 1, "endless")
+			}
+			release := make(chan struct{})
+			stop := work(t, q, func(_ context.Context, key string, _ Try) error {
+				if started <- key; key == "endless" {
+					<-release
+				}
+				return nil
+			})
+			order := []string{<-started}
+			add(t, q, lane, 2, "second")
+			add(t, q, lane, 3, "third")
+			if order = append(order, <-started, <-started); !slices.Equal(order, []string{"endless", "second", "third"}) {
+				t.Errorf("the %s started as %v", lane, order)
+			}
+			close(release)
+			<-started
+			<-started
+			stop()
+		}
+	})
+}

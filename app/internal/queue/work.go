@@ -36,6 +36,9 @@ func (q *Queue) Work(ctx context.Context, handler Handler) error {
 		if adrift, err = q.rescue(ctx, adrift); err != nil && ctx.Err() == nil {
 			q.options.Logger.Warn().Err(err).Msg("could not look for the jobs of dead workers")
 		}
+		if err := q.lendSpares(ctx); err != nil && ctx.Err() == nil {
+			q.options.Logger.Warn().Err(err).Msg("could not look for installations that are crowded out")
+		}
 		select {
 		case <-ctx.Done():
 		case <-time.After(q.options.LeaseTerm / 4):
@@ -61,12 +64,6 @@ func attemptOf(job *rivertype.JobRow) attempt {
 	return attempt{job.ID, job.AttemptedAt.UnixMilli()}
 }
 
-// take notes that this process is doing a job, until done is called.
-func (q *Queue) take(job *rivertype.JobRow) (done func()) {
-	q.inHand.Store(job.ID, job)
-	return func() { q.inHand.CompareAndDelete(job.ID, job) }
-}
-
 // rescue puts back the jobs of processes that have died. It does the same for a job of
 // this process whose start or end was lost while the database was away. Such a job is
 // adrift, as each is for a moment, so it is put back only if it also was the last time.
@@ -75,7 +72,7 @@ func (q *Queue) rescue(ctx context.Context, wasAdrift map[attempt]bool) (adrift 
 	if err != nil {
 		return nil, err
 	}
-	adrift, living := map[attempt]bool{}, map[string]bool{}
+	adrift, living, inHand := map[attempt]bool{}, map[string]bool{}, q.inHand.all()
 	for _, job := range running.Jobs {
 		if len(job.AttemptedBy) == 0 {
 			continue
@@ -83,7 +80,7 @@ func (q *Queue) rescue(ctx context.Context, wasAdrift map[attempt]bool) (adrift 
 		worker := job.AttemptedBy[len(job.AttemptedBy)-1]
 		tended, known := living[worker]
 		if worker == q.client.ID() {
-			_, tended = q.inHand.Load(job.ID)
+			_, tended = inHand[job.ID]
 			adrift[attemptOf(job)] = !tended
 			tended = tended || !wasAdrift[attemptOf(job)]
 		} else if !known {

@@ -1,0 +1,41 @@
+package queue
+
+import (
+	"context"
+
+	"github.com/riverqueue/river/rivertype"
+)
+
+// runLanes are those whose jobs can hold a worker for hours. Each has one spare
+// worker in every process, so that no installation can keep the others waiting.
+var runLanes = []Lane{Audits, Loops}
+
+// spare names the queue of the lane's spare worker. A job is there only until it starts.
+func (l Lane) spare() string { return string(l) + "-spare" }
+
+// lendSpares gives a full lane's spare worker to an installation that has nothing running in the lane.
+func (q *Queue) lendSpares(ctx context.Context) error {
+	busy := map[string]int{}
+	for _, job := range q.inHand.all() {
+		busy[job.Queue]++
+	}
+	for _, lane := range runLanes {
+		if busy[string(lane)] < q.options.Workers || busy[lane.spare()] > 0 {
+			continue
+		}
+		if err := q.options.Store.MoveCrowdedOut(ctx, string(lane), lane.spare()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rejoin returns a job that a spare worker has started to its lane, where any worker can repeat it.
+func (q *Queue) rejoin(ctx context.Context, job *rivertype.JobRow) error {
+	for _, lane := range runLanes {
+		if job.Queue == lane.spare() {
+			return q.options.Store.MoveJob(ctx, job.ID, string(lane))
+		}
+	}
+	return nil
+}
