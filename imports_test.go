@@ -8,7 +8,7 @@ import (
 )
 
 // layers may import only what comes after them. Every other package is below them all.
-var layers = []string{"cmd", "app", "internal/web", "internal/eval", "internal/pipeline", "remediation", "checks"}
+var layers = []string{"cmd", "app", "internal/web", "internal/eval", "internal/pipeline", "internal/hook", "remediation", "checks"}
 
 // onlyImportedBy names the few packages that may use a library.
 var onlyImportedBy = map[string][]string{

@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"doubt/internal/eval"
+	"doubt/internal/gepa"
 	"doubt/internal/pipeline"
 	"doubt/internal/prompt"
 	"doubt/internal/record"
 	"doubt/internal/store"
 	"doubt/internal/text"
-	"doubt/remediation/gepa"
 )
 
 // promptCommands are those of `doubt learn` that deal with prompts.

@@ -12,10 +12,10 @@ import (
 
 	"doubt/config"
 	"doubt/internal/git"
+	"doubt/internal/hook"
 	"doubt/internal/pipeline"
 	"doubt/internal/record"
 	"doubt/internal/sandbox"
-	"doubt/remediation/hook"
 )
 
 func hookCommand(env *environment) *cobra.Command {

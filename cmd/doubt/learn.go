@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"doubt/remediation/learn"
+	"doubt/internal/learn"
 )
 
 func learnCommand(env *environment) *cobra.Command {

@@ -10,12 +10,12 @@ import (
 	"slices"
 	"time"
 
+	"doubt/internal/gepa"
 	"doubt/internal/git"
 	"doubt/internal/pipeline"
 	"doubt/internal/prompt"
 	"doubt/internal/record"
 	"doubt/internal/store"
-	"doubt/remediation/gepa"
 )
 
 // What an evolution is given where nobody says otherwise.

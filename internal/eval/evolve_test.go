@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"doubt/internal/eval/evaltest"
+	"doubt/internal/gepa"
 	"doubt/internal/model/modeltest"
 	"doubt/internal/pipeline"
 	"doubt/internal/record"
-	"doubt/remediation/gepa"
 )
 
 func TestTheBuildersPromptEvolvesAcrossAnInterruption(t *testing.T) {

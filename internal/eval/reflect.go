@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"doubt/internal/agent"
+	"doubt/internal/gepa"
 	"doubt/internal/prompt"
 	"doubt/internal/record"
 	"doubt/internal/text"
-	"doubt/remediation/gepa"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"maps"
 	"slices"
 
+	"doubt/internal/gepa"
 	"doubt/internal/record"
 	"doubt/internal/text"
-	"doubt/remediation/gepa"
 )
 
 // minFamilies gives each of the three sets three.

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"doubt/checks"
+	"doubt/internal/learn"
 	"doubt/internal/record"
 	"doubt/remediation"
-	"doubt/remediation/learn"
 )
 
 // Fixable returns the findings that a loop would take on. An automatic one

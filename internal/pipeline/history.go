@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"doubt/internal/git"
+	"doubt/internal/learn"
 	"doubt/internal/record"
 	"doubt/internal/store"
-	"doubt/remediation/learn"
 )
 
 const (

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"doubt/checks"
+	"doubt/internal/learn"
 	"doubt/internal/record"
 	"doubt/remediation"
-	"doubt/remediation/learn"
 )
 
 // Mode asks for a validation loop.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"doubt/internal/history"
+	"doubt/internal/learn"
 	"doubt/internal/store"
-	"doubt/remediation/learn"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"doubt/app/internal/event"
 	"doubt/config"
 	"doubt/internal/eval"
+	"doubt/internal/gepa"
 	"doubt/internal/record"
 	"doubt/internal/store"
-	"doubt/remediation/gepa"
 )
 
 // evolveEvery is the time between one repository's evolutions.
