@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ func Discover(ctx context.Context, dir string, environ []string) (*Checkout, err
 		return name == "GIT_INDEX_FILE" || name == "GIT_DIR" || name == "GIT_WORK_TREE"
 	})
 	c := &Checkout{Root: dir, environ: environ}
-	out, err := c.asUser(ctx, nil, "rev-parse", "--show-toplevel", "--absolute-git-dir")
+	out, err := c.asUser(ctx, Call{}, "rev-parse", "--show-toplevel", "--absolute-git-dir")
 	if err != nil {
 		return nil, err
 	}
@@ -39,9 +40,12 @@ func Discover(ctx context.Context, dir string, environ []string) (*Checkout, err
 }
 
 // asUser runs git with the user's own settings, which decide line endings and what is ignored.
-func (c *Checkout) asUser(ctx context.Context, env []string, args ...string) (string, error) {
+func (c *Checkout) asUser(ctx context.Context, call Call, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Env = c.Root, slices.Concat(c.environ, []string{"LC_ALL=C"}, env)
+	cmd.Dir, cmd.Env = c.Root, slices.Concat(c.environ, []string{"LC_ALL=C"}, call.Env)
+	if call.Stdin != nil {
+		cmd.Stdin = bytes.NewReader(call.Stdin)
+	}
 	out, err := output(ctx, cmd)
 	return strings.TrimSuffix(string(out), "\n"), err
 }
@@ -60,7 +64,7 @@ func (c *Checkout) DefaultBranch(ctx context.Context) (string, error) {
 	// The names are whole, since a tag would win over a branch of its name.
 	const local, origin = "refs/heads/", "refs/remotes/origin/"
 	names = append(names, local+"main", local+"master", origin+"main", origin+"master", local+"trunk", local+"develop")
-	if configured, err := c.asUser(ctx, nil, "config", "init.defaultBranch"); err == nil {
+	if configured, err := c.asUser(ctx, Call{}, "config", "init.defaultBranch"); err == nil {
 		names = append(names, local+configured)
 	}
 	for _, name := range names {
@@ -72,6 +76,7 @@ func (c *Checkout) DefaultBranch(ctx context.Context) (string, error) {
 }
 
 // Snapshot stores the working tree as `git add --all` would see it, and returns its tree.
+// It leaves out an untracked repository, which is no part of this one's work and may have no commit to point at.
 func (c *Checkout) Snapshot(ctx context.Context) (Hash, error) {
 	dir, err := os.MkdirTemp("", "doubt-index-")
 	if err != nil {
@@ -82,11 +87,24 @@ func (c *Checkout) Snapshot(ctx context.Context) (Hash, error) {
 	if err := copyIndex(filepath.Join(c.Dir, "index"), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("copy the index: %w", err)
 	}
-	env := []string{"GIT_INDEX_FILE=" + index}
-	if _, err := c.asUser(ctx, env, "-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "add", "--all", "--sparse"); err != nil {
+	onCopy := func(stdin []byte, args ...string) (string, error) {
+		call := Call{Env: []string{"GIT_INDEX_FILE=" + index}, Stdin: stdin}
+		return c.asUser(ctx, call, append([]string{"-c", "core.splitIndex=false", "-c", "core.safecrlf=false"}, args...)...)
+	}
+	if _, err := onCopy(nil, "add", "--update", "--sparse"); err != nil {
 		return "", err
 	}
-	tree, err := c.asUser(ctx, env, "-c", "core.splitIndex=false", "write-tree")
+	untracked, err := onCopy(nil, "ls-files", "--others", "--exclude-standard", "-z")
+	if err != nil {
+		return "", err
+	}
+	// Only a repository is listed as a folder.
+	if files := slices.DeleteFunc(splitNUL(untracked), func(name string) bool { return strings.HasSuffix(name, "/") }); len(files) > 0 {
+		if _, err := onCopy([]byte(strings.Join(files, "\x00")+"\x00"), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+			return "", err
+		}
+	}
+	tree, err := onCopy(nil, "write-tree")
 	return Hash(tree), err
 }
 
@@ -108,7 +126,7 @@ func copyIndex(from, to string) error {
 
 // Conflicts returns the paths that a merge, rebase or the like has left unresolved.
 func (c *Checkout) Conflicts(ctx context.Context) ([]string, error) {
-	out, err := c.asUser(ctx, nil, "ls-files", "--unmerged", "-z")
+	out, err := c.asUser(ctx, Call{}, "ls-files", "--unmerged", "-z")
 	rows := splitNUL(out)
 	for i, row := range rows {
 		_, rows[i], _ = strings.Cut(row, "\t")
@@ -125,7 +143,7 @@ func (c *Checkout) CommitWork(ctx context.Context, tree, parent Hash, message st
 		return "", err
 	}
 	env := []string{"GIT_AUTHOR_DATE=" + date, "GIT_COMMITTER_DATE=" + date}
-	if _, err := c.asUser(ctx, nil, "var", "GIT_COMMITTER_IDENT"); err != nil {
+	if _, err := c.asUser(ctx, Call{}, "var", "GIT_COMMITTER_IDENT"); err != nil {
 		env = append(env, Signature{}.environment()...)
 	}
 	args := []string{"commit-tree", "--no-gpg-sign", "-m", message, "-p", string(parent)}
@@ -136,7 +154,7 @@ func (c *Checkout) CommitWork(ctx context.Context, tree, parent Hash, message st
 	for other := range strings.FieldsSeq(string(merging)) {
 		args = append(args, "-p", other)
 	}
-	id, err := c.asUser(ctx, env, append(args, string(tree))...)
+	id, err := c.asUser(ctx, Call{Env: env}, append(args, string(tree))...)
 	return Hash(id), err
 }
 

@@ -102,13 +102,14 @@ func TestASnapshotLeavesTheCheckoutAlone(t *testing.T) {
 	}
 	sh(`git init -q -b trunk; echo ignored > .gitignore; mkdir sub; echo 1 > sub/kept; echo 1 > gone; git add -A
 		git -c user.name=A -c user.email=a@example.com commit -qm Start
-		echo 2 > sub/kept; rm gone; echo 1 > staged; git add staged; echo 1 > untracked; echo 1 > ignored`)
+		echo 2 > sub/kept; rm gone; echo 1 > staged; git add staged; echo 1 > untracked; echo 1 > ignored
+		git init -q unborn; echo 1 > unborn/file; git clone -q . sub/clone; mkdir gone; echo 1 > gone/back`)
 	const state = "git status --porcelain --branch; git rev-parse HEAD"
 	before := sh(state)
 	checkout := must(git.Discover(t.Context(), filepath.Join(dir, "sub"), environ))
 	defer checkout.Close()
 	tree := must(checkout.Tree(t.Context(), must(checkout.Snapshot(t.Context()))))
-	if want := []string{".gitignore", "staged", "sub/kept", "untracked"}; !slices.Equal(tree.Paths(), want) || string(must(tree.Read("sub/kept"))) != "2\n" {
+	if want := []string{".gitignore", "gone/back", "staged", "sub/kept", "untracked"}; !slices.Equal(tree.Paths(), want) || string(must(tree.Read("sub/kept"))) != "2\n" {
 		t.Errorf("the snapshot has %q", tree.Paths())
 	}
 	if after := sh(state); after != before {
