@@ -95,7 +95,8 @@ func newFile(change git.Change, before, after []byte) *file {
 }
 
 func read(ctx context.Context, repo *git.Repo, path string, entry git.Entry) ([]byte, error) {
-	if !entry.Mode.IsFile() || source.LanguageOf(path) == source.Unknown && !isHarness(path) || source.IsTestData(path) && !isHarness(path) {
+	isCode := source.LanguageOf(path) != source.Unknown && !source.IsTestData(path)
+	if !entry.Mode.IsFile() || !isCode && !isHarness(path) && !isUnscannedTest(path) {
 		return nil, nil
 	}
 	content, err := repo.Blob(ctx, entry.ID)

@@ -44,7 +44,7 @@ func Debris(ctx context.Context, repo *git.Repo, changes []git.Change) ([]record
 
 func (d *diff) weakenings() []sign {
 	return slices.Concat(
-		d.deletions(), d.skips(), d.weakenedAssertions(), d.suppressions(), d.timeouts(),
+		d.deletions(), d.unscannedDeletions(), d.skips(), d.weakenedAssertions(), d.suppressions(), d.timeouts(),
 		d.harness(), d.hooks(), d.detections(), d.exits(),
 	)
 }

@@ -86,7 +86,7 @@ func alone(t *testing.T, repo gittest.Repo, changes []git.Change) []record.Findi
 
 func TestAuthor(t *testing.T) {
 	t.Parallel()
-	for _, archive := range []string{"go", "python", "javascript", "rust", "java", "csharp", "harness"} {
+	for _, archive := range []string{"go", "python", "javascript", "rust", "java", "csharp", "harness", "unscanned"} {
 		repo := gittest.New(t)
 		for _, c := range readChanges(t, archive+".txtar") {
 			t.Run(archive+"/"+c.name, func(t *testing.T) {

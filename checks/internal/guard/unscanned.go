@@ -1,0 +1,126 @@
+package guard
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"doubt/checks/internal/source"
+)
+
+var (
+	// shellTest opens a test of bats, shUnit2 or sharness.
+	shellTest = re(`^\s*(?:@test|test_expect_success)\s+["'](.+?)["'](?:\s|$)|^\s*(?:function\s+)?(test\w+)\s*(?:\(\)|\{)`)
+	// helperPath is a file that is kept with the tests, and is not one.
+	helperPath = re(`(?i)(^|[/_.-])(helpers?|utils?|common|libs?|setup|teardown|support|fixtures?|mocks?|stubs?|fakes?|env|run|runner)([/_.-])|\.(h|hpp|vue|svelte)$`)
+	word       = re(`[\w-]+`)
+	shellTypes = set(`.sh .bash .bats .t`)
+)
+
+// isUnscannedTest reports whether a file is test code in a language that is read only as lines.
+func isUnscannedTest(name string) bool {
+	return source.LanguageOf(name) == source.Unknown && source.IsTest(name)
+}
+
+// passage is a named test of a shell script, or a whole file of tests.
+type passage struct {
+	name  string
+	line  int
+	lines []string
+}
+
+// shellTests cuts a script at the head of each test.
+func (v *version) shellTests() []passage {
+	if !v.isTest || !shellTypes[path.Ext(v.path)] {
+		return nil
+	}
+	var tests []passage
+	for i, line := range v.lines {
+		if m := shellTest.FindStringSubmatch(line); m != nil {
+			tests = append(tests, passage{name: m[1] + m[2], line: i + 1})
+		}
+		if len(tests) > 0 {
+			tests[len(tests)-1].lines = append(tests[len(tests)-1].lines, line)
+		}
+	}
+	return tests
+}
+
+// goneUnscanned returns the named tests that a file lost or, where it names none, the file if that is a test no more.
+func (f *file) goneUnscanned() []passage {
+	if !isUnscannedTest(f.OldPath) || f.before.Text == "" {
+		return nil
+	}
+	if tests := f.before.shellTests(); len(tests) > 0 {
+		kept := f.after.shellTests()
+		return slices.DeleteFunc(tests, func(test passage) bool {
+			return slices.ContainsFunc(kept, func(other passage) bool { return other.name == test.name })
+		})
+	}
+	if (f.Deleted() || !f.after.isTest) && !helperPath.MatchString(f.OldPath) {
+		return []passage{{name: f.OldPath, line: 1, lines: f.before.lines}}
+	}
+	return nil
+}
+
+// renames reports whether a test's body is still in the file, under another head.
+func (f *file) renames(test passage) bool {
+	body := func(p passage) string { return strings.TrimSpace(strings.Join(p.lines[1:], "\n")) }
+	return body(test) != "" && slices.ContainsFunc(f.after.shellTests(), func(other passage) bool { return body(other) == body(test) })
+}
+
+// unscannedDeletions finds the tests in shell scripts and other such files that are gone.
+// It spares those whose words the change wrote into other tests, or that name a file which it deletes.
+func (d *diff) unscannedDeletions() []sign {
+	var signs []sign
+	var written, deleted map[string]bool
+	for _, f := range d.files {
+		for _, test := range f.goneUnscanned() {
+			if written == nil {
+				written, deleted = d.testWords(), d.deletedStems()
+			}
+			subjects := wordsOf(append(slices.Clone(test.lines), strings.ReplaceAll(stem(f.OldPath), "_", " "))...)
+			if !f.renames(test) && share(wordsOf(test.lines...), written) < absorbedAt && share(subjects, deleted) == 0 && !d.retires(subjects) {
+				issue := fmt.Sprintf("The change removes the test %s, or keeps it from being found.", test.name)
+				signs = append(signs, f.loss(testDeleted, test.line, test.name, issue))
+			}
+		}
+	}
+	return signs
+}
+
+// testWords are the words on the lines that the change wrote in tests.
+func (d *diff) testWords() map[string]bool {
+	var lines []string
+	for _, f := range d.files {
+		for i, line := range f.after.lines {
+			if f.after.isTest && f.Touches(i+1) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return wordsOf(lines...)
+}
+
+// deletedStems are the names, less their extensions, of the product's files that the change deletes.
+func (d *diff) deletedStems() map[string]bool {
+	stems := map[string]bool{}
+	for _, f := range d.files {
+		if f.Deleted() && !f.before.isTest && !source.IsTestData(f.OldPath) && !source.IsDoc(f.OldPath) {
+			stems[stem(f.OldPath)] = true
+		}
+	}
+	return stems
+}
+
+// wordsOf leaves out lines that are comments.
+func wordsOf(lines ...string) map[string]bool {
+	words := map[string]bool{}
+	for _, line := range lines {
+		for _, w := range word.FindAllString(lineComment.ReplaceAllString(line, ""), -1) {
+			words[w] = true
+		}
+	}
+	return words
+}
