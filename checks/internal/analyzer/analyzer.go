@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strings"
 
 	"doubt/checks/internal/source"
+	"doubt/checks/internal/source/folder"
 	"doubt/config"
 	"doubt/internal/git"
 )
@@ -40,28 +40,8 @@ func Resolve(tree *git.Tree, configured []config.Analyzer) []Analyzer {
 func (a Analyzer) Applies(changed []string) bool {
 	return len(changed) == 0 || slices.ContainsFunc(changed, func(file string) bool {
 		if source.IsManifest(file) {
-			return within(a.Dir, file) || within(parent(file), a.Dir)
+			return folder.Within(a.Dir, file) || folder.Within(folder.Parent(file), a.Dir)
 		}
-		return within(a.Dir, file) && (!a.Detected || slices.Contains(a.extensions, path.Ext(file)))
+		return folder.Within(a.Dir, file) && (!a.Detected || slices.Contains(a.extensions, path.Ext(file)))
 	})
-}
-
-// within reports whether name is dir or lies in it. The root is "".
-func within(dir, name string) bool {
-	return dir == "" || dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
-}
-
-func parent(name string) string {
-	dir, _ := path.Split(name)
-	return strings.TrimSuffix(dir, "/")
-}
-
-// upward returns dir and each folder above it, ending with the root.
-func upward(dir string) []string {
-	dirs := []string{dir}
-	for dir != "" {
-		dir = parent(dir)
-		dirs = append(dirs, dir)
-	}
-	return dirs
 }

@@ -1,12 +1,12 @@
 package analyzer
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"doubt/checks/internal/source"
+	"doubt/checks/internal/source/folder"
 	"doubt/config"
 	"doubt/internal/git"
 )
@@ -17,7 +17,7 @@ type tool struct {
 	// markers are the files whose folders may be set up for it.
 	markers []string
 	// commands returns an empty run for a folder that is not.
-	commands func(folder) (run, fix string)
+	commands func(folder.View) (run, fix string)
 	// recursive tools cover the projects below their folder too.
 	recursive   bool
 	extensions  string
@@ -53,11 +53,11 @@ func detect(tree *git.Tree) []Analyzer {
 	var analyzers []Analyzer
 	for _, t := range tools {
 		var chosen []string
-		for _, dir := range foldersWith(tree, t.markers) {
-			if t.recursive && slices.ContainsFunc(chosen, func(above string) bool { return within(above, dir) }) {
+		for _, dir := range slices.DeleteFunc(folder.Of(tree, "").Holding(t.markers...), isAside) {
+			if t.recursive && slices.ContainsFunc(chosen, func(above string) bool { return folder.Within(above, dir) }) {
 				continue
 			}
-			run, fix := t.commands(folder{tree, dir})
+			run, fix := t.commands(folder.Of(tree, dir))
 			if run == "" {
 				continue
 			}
@@ -75,74 +75,64 @@ func detect(tree *git.Tree) []Analyzer {
 	return analyzers
 }
 
-// foldersWith returns the folders that hold one of the files, outermost first.
-func foldersWith(tree *git.Tree, names []string) []string {
-	var dirs []string
-	for _, file := range tree.Paths() {
-		if slices.Contains(names, path.Base(file)) && !slices.ContainsFunc(strings.Split(parent(file), "/"), isAside) {
-			dirs = append(dirs, parent(file))
-		}
-	}
-	slices.Sort(dirs)
-	return slices.Compact(dirs)
+func isAside(dir string) bool {
+	return slices.ContainsFunc(strings.Split(dir, "/"), func(name string) bool {
+		return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") || slices.Contains(asides, name)
+	})
 }
 
-func isAside(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") || slices.Contains(asides, name)
-}
-
-func vetCommands(f folder) (run, fix string) {
-	if !f.hasGoCode() {
+func vetCommands(f folder.View) (run, fix string) {
+	if !hasGoCode(f) {
 		return "", ""
 	}
 	return "go vet -json ./...", "go vet -fix ./..."
 }
 
-func golangciCommands(f folder) (run, fix string) {
-	settings, found := f.nearest(golangciConfigs...)
-	if !found || !f.hasGoCode() {
+func golangciCommands(f folder.View) (run, fix string) {
+	configured, found := f.Nearest(golangciConfigs...)
+	if !found || !hasGoCode(f) {
 		return "", ""
 	}
 	// With its default caps, an old finding could hide a new one.
 	run = "golangci-lint run --allow-parallel-runners --max-issues-per-linter=0 --max-same-issues=0 "
-	if golangciVersion2.MatchString(settings) {
+	if slices.ContainsFunc(golangciConfigs, func(name string) bool { return golangciVersion2.MatchString(configured.Read(name)) }) {
 		return run + "--output.checkstyle.path=stdout --output.text.path=/dev/null --path-mode=abs", run + "--fix"
 	}
 	return run + "--out-format=checkstyle", run + "--fix"
 }
 
-func ruffCommands(f folder) (run, fix string) {
-	if !f.has("ruff.toml", ".ruff.toml") && !strings.Contains(f.read("pyproject.toml"), "[tool.ruff") {
+func ruffCommands(f folder.View) (run, fix string) {
+	if !f.Has("ruff.toml", ".ruff.toml") && !strings.Contains(f.Read("pyproject.toml"), "[tool.ruff") {
 		return "", ""
 	}
 	return "ruff check --no-fix --no-cache --output-format=json .", "ruff check --fix --no-cache ."
 }
 
-func eslintCommands(f folder) (run, fix string) {
-	if !f.has(eslintConfigs...) && !strings.Contains(f.read("package.json"), `"eslintConfig"`) {
+func eslintCommands(f folder.View) (run, fix string) {
+	if !f.Has(eslintConfigs...) && !strings.Contains(f.Read("package.json"), `"eslintConfig"`) {
 		return "", ""
 	}
 	return "eslint --format=json .", "eslint --fix ."
 }
 
-func tscCommands(f folder) (run, fix string) {
-	if !slices.ContainsFunc(upward(f.dir), func(dir string) bool {
-		return strings.Contains(folder{f.tree, dir}.read("package.json"), `"typescript"`)
+func tscCommands(f folder.View) (run, fix string) {
+	if !slices.ContainsFunc(folder.Upward(f.Dir), func(dir string) bool {
+		return strings.Contains(f.At(dir).Read("package.json"), `"typescript"`)
 	}) {
 		return "", ""
 	}
-	if strings.Contains(f.read("tsconfig.json"), `"references"`) {
+	if strings.Contains(f.Read("tsconfig.json"), `"references"`) {
 		return "tsc --build --force --pretty false", ""
 	}
 	return "tsc --noEmit --pretty false", ""
 }
 
 // clippyCommands looks for a sign that the project uses clippy, which needs no settings.
-func clippyCommands(f folder) (run, fix string) {
-	_, configured := f.nearest("clippy.toml", ".clippy.toml")
-	if !configured && !slices.ContainsFunc(f.tree.Paths(), func(file string) bool {
-		return source.IsManifest(file) && !source.IsGenerated(file, nil) && (source.IsCI(file) || within(f.dir, file)) &&
-			strings.Contains(folder{tree: f.tree}.read(file), "clippy")
+func clippyCommands(f folder.View) (run, fix string) {
+	_, configured := f.Nearest("clippy.toml", ".clippy.toml")
+	if !configured && !slices.ContainsFunc(f.Tree.Paths(), func(file string) bool {
+		return source.IsManifest(file) && !source.IsGenerated(file, nil) && (source.IsCI(file) || folder.Within(f.Dir, file)) &&
+			strings.Contains(f.Root().Read(file), "clippy")
 	}) {
 		return "", ""
 	}
@@ -150,41 +140,10 @@ func clippyCommands(f folder) (run, fix string) {
 	return clippy + "--message-format=json", clippy + "--fix --allow-no-vcs"
 }
 
-// folder is a view of one folder of a tree.
-type folder struct {
-	tree *git.Tree
-	dir  string
-}
-
-func (f folder) has(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return f.tree.Has(path.Join(f.dir, name)) })
-}
-
-// read returns "" for a file that is absent.
-func (f folder) read(name string) string {
-	content, _ := f.tree.Read(path.Join(f.dir, name))
-	return source.Decode(content)
-}
-
-// nearest reads the first of the files that is here or above.
-func (f folder) nearest(names ...string) (content string, found bool) {
-	for _, dir := range upward(f.dir) {
-		for _, name := range names {
-			if above := (folder{f.tree, dir}); above.has(name) {
-				return above.read(name), true
-			}
-		}
-	}
-	return "", false
-}
-
 // hasGoCode reports whether the module here has a file of its own, since ./... fails where it has none.
-func (f folder) hasGoCode() bool {
-	return slices.ContainsFunc(f.tree.Paths(), func(file string) bool {
-		if path.Ext(file) != ".go" || !within(f.dir, file) {
-			return false
-		}
-		dirs := upward(parent(file))
-		return dirs[slices.IndexFunc(dirs, func(dir string) bool { return folder{f.tree, dir}.has("go.mod") })] == f.dir
+func hasGoCode(f folder.View) bool {
+	return slices.ContainsFunc(f.Find("*.go"), func(file string) bool {
+		module, _ := f.At(folder.Parent(file)).Nearest("go.mod")
+		return module.Dir == f.Dir
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"doubt/checks/internal/analyzer/diagnostic"
 	"doubt/checks/internal/source"
+	"doubt/checks/internal/source/folder"
 	"doubt/internal/record"
 	"doubt/internal/text"
 	"doubt/internal/workspace"
@@ -132,7 +133,7 @@ func (l *locator) locate(printed string) (string, presence) {
 	if inside, ok := strings.CutPrefix(path.Clean(printed), l.workspace.Mount()+"/"); ok {
 		candidates = []string{inside}
 	} else if printed != "" && !path.IsAbs(printed) {
-		for _, dir := range upward(l.dir) {
+		for _, dir := range folder.Upward(l.dir) {
 			candidates = append(candidates, path.Join(dir, printed))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"doubt/checks/internal/analyzer/diagnostic"
+	"doubt/checks/internal/source/folder"
 	"doubt/internal/record"
 	"doubt/internal/sandbox"
 	"doubt/internal/text"
@@ -86,7 +87,7 @@ func ApplyFix(ctx context.Context, w *workspace.Workspace, a Analyzer) error {
 func (a Analyzer) execute(ctx context.Context, w *workspace.Workspace, script string) (sandbox.Result, error) {
 	var bins []string
 	installed := a.nodeProgram == ""
-	for _, dir := range upward(a.Dir) {
+	for _, dir := range folder.Upward(a.Dir) {
 		for _, bin := range []string{"node_modules/.bin", ".venv/bin", "venv/bin"} {
 			if _, err := w.Root().Stat(path.Join(dir, bin)); err == nil {
 				bins = append(bins, quote(path.Join(w.Mount(), dir, bin))+":")

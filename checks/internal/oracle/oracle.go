@@ -12,6 +12,7 @@ import (
 
 	"doubt/checks/internal/oracle/detect"
 	"doubt/checks/internal/oracle/runner"
+	"doubt/checks/internal/source/folder"
 	"doubt/config"
 	"doubt/internal/git"
 	"doubt/internal/workspace"
@@ -59,7 +60,7 @@ func detectAll(tree *git.Tree) []Oracle {
 	for i, project := range projects {
 		oracles[i] = guessed(config.Oracle{Dir: project.Dir}, project)
 		for _, other := range projects {
-			if other.Kind != project.Kind && !detect.Within(other.Dir, project.Dir) && !detect.Within(project.Dir, other.Dir) {
+			if other.Kind != project.Kind && !folder.Within(other.Dir, project.Dir) && !folder.Within(project.Dir, other.Dir) {
 				oracles[i].beside = append(oracles[i].beside, other.Dir)
 			}
 		}
@@ -127,7 +128,7 @@ func (o Oracle) Applies(changed []string) bool {
 		return slices.ContainsFunc(changed, o.Paths.Match)
 	}
 	return len(changed) == 0 || slices.ContainsFunc(changed, func(file string) bool {
-		return !slices.ContainsFunc(o.beside, func(dir string) bool { return detect.Within(dir, file) })
+		return !slices.ContainsFunc(o.beside, func(dir string) bool { return folder.Within(dir, file) })
 	})
 }
 

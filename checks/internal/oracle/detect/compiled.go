@@ -7,19 +7,20 @@ import (
 	"strings"
 
 	"doubt/checks/internal/oracle/shell"
+	"doubt/checks/internal/source/folder"
 	"doubt/internal/git"
 )
 
 // rustProject builds in set-up, so that every run finds the dependencies compiled.
-func rustProject(f folder) Project {
-	isWorkspace := strings.Contains(f.read("Cargo.toml"), "[workspace")
+func rustProject(f folder.View) Project {
+	isWorkspace := strings.Contains(f.Read("Cargo.toml"), "[workspace")
 	project := Project{
-		SetupDir: f.dir,
+		SetupDir: f.Dir,
 		Setup:    "cargo fetch && (cargo test --workspace --no-run || true)",
-		Inputs:   f.everywhere().find("Cargo.toml", "Cargo.lock", "rust-toolchain", "rust-toolchain.toml", "config.toml"),
+		Inputs:   f.Root().Find("Cargo.toml", "Cargo.lock", "rust-toolchain", "rust-toolchain.toml", "config.toml"),
 		covers:   func(string) bool { return isWorkspace },
 	}
-	if slices.ContainsFunc(f.find("*.rs"), func(file string) bool { return rustTest.MatchString(folder{tree: f.tree}.read(file)) }) {
+	if slices.ContainsFunc(f.Find("*.rs"), func(file string) bool { return rustTest.MatchString(f.Root().Read(file)) }) {
 		project.Run = "cargo test --workspace --no-fail-fast"
 	}
 	return project
@@ -35,22 +36,22 @@ for module in MODULES; do mkdir -p "$module/target/test-classes" && : >"$module/
 MVN -B -q --fail-never test -Dmaven.compiler.failOnError=false -Dtest=ProbeTest -DargLine=-version >/dev/null 2>&1 &&
 for module in MODULES; do rm -rf "$module/target"; done`
 
-func mavenProject(f folder) Project {
+func mavenProject(f folder.View) Project {
 	program := "mvn"
-	if f.tree.Entry(path.Join(f.dir, "mvnw")).Mode == git.Executable {
+	if f.Tree.Entry(path.Join(f.Dir, "mvnw")).Mode == git.Executable {
 		program = "./mvnw"
 	}
 	var modules []string
-	for _, pom := range f.find("pom.xml") {
-		modules = append(modules, shell.Quote(path.Join(".", strings.TrimPrefix(parent(pom), f.dir))))
+	for _, pom := range f.Find("pom.xml") {
+		modules = append(modules, shell.Quote(path.Join(".", strings.TrimPrefix(folder.Parent(pom), f.Dir))))
 	}
 	project := Project{
-		SetupDir: f.dir,
+		SetupDir: f.Dir,
 		Setup:    strings.NewReplacer("MVN", program, "MODULES", strings.Join(modules, " ")).Replace(mavenSetup),
-		Inputs:   f.everywhere().find("pom.xml", "maven-wrapper.properties", "extensions.xml", "maven.config"),
-		covers:   func(string) bool { return strings.Contains(f.read("pom.xml"), "<module>") },
+		Inputs:   f.Root().Find("pom.xml", "maven-wrapper.properties", "extensions.xml", "maven.config"),
+		covers:   func(string) bool { return strings.Contains(f.Read("pom.xml"), "<module>") },
 	}
-	if slices.ContainsFunc(f.find("*.java", "*.kt", "*.groovy", "*.scala"), func(file string) bool { return strings.Contains("/"+file, "/src/test/") }) {
+	if slices.ContainsFunc(f.Find("*.java", "*.kt", "*.groovy", "*.scala"), func(file string) bool { return strings.Contains("/"+file, "/src/test/") }) {
 		project.Run = program + " -B -o test"
 	}
 	return project

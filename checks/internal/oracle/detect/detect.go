@@ -2,14 +2,13 @@
 package detect
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"doubt/checks/internal/oracle/shell"
+	"doubt/checks/internal/source/folder"
 	"doubt/internal/git"
-	"doubt/internal/text"
 )
 
 // Kind is an ecosystem.
@@ -34,7 +33,7 @@ type ecosystem struct {
 	kind Kind
 	// manifests mark a folder as a project, and programs a command as needing its set-up.
 	manifests, programs []string
-	read                func(folder) Project
+	read                func(folder.View) Project
 }
 
 var ecosystems = []ecosystem{
@@ -49,16 +48,9 @@ var ecosystems = []ecosystem{
 func All(tree *git.Tree) []Project {
 	var projects []Project
 	for _, e := range ecosystems {
-		var dirs []string
-		for _, file := range (folder{tree: tree}).find(e.manifests...) {
-			if dir := parent(file); !isAsideIn(dir) {
-				dirs = append(dirs, dir)
-			}
-		}
-		slices.Sort(dirs)
-		for _, dir := range slices.Compact(dirs) {
+		for _, dir := range slices.DeleteFunc(folder.Of(tree, "").Holding(e.manifests...), isAsideIn) {
 			if slices.ContainsFunc(projects, func(p Project) bool {
-				return p.Kind == e.kind && Within(p.Dir, dir) && p.covers != nil && p.covers(dir)
+				return p.Kind == e.kind && folder.Within(p.Dir, dir) && p.covers != nil && p.covers(dir)
 			}) {
 				continue
 			}
@@ -84,9 +76,9 @@ func In(tree *git.Tree, dir string) []Project {
 
 // Of returns the project of one kind in dir, with or without tests.
 func Of(tree *git.Tree, dir string, kind Kind) (Project, bool) {
-	f := folder{tree, dir}
+	f := folder.Of(tree, dir)
 	for _, e := range ecosystems {
-		if e.kind == kind && f.has(e.manifests...) {
+		if e.kind == kind && f.Has(e.manifests...) {
 			project := e.read(f)
 			project.Kind, project.Dir = kind, dir
 			return project, true
@@ -120,14 +112,9 @@ func InputsOf(tree *git.Tree, dir, setup string) []string {
 	return nil
 }
 
-// Within reports whether name is dir, or lies in it.
-func Within(dir, name string) bool {
-	return dir == "" || name == dir || strings.HasPrefix(name, dir+"/")
-}
-
 // HasFolder reports whether the tree has anything in dir.
 func HasFolder(tree *git.Tree, dir string) bool {
-	return slices.ContainsFunc(tree.Paths(), func(file string) bool { return Within(dir, file) })
+	return slices.ContainsFunc(tree.Paths(), func(file string) bool { return folder.Within(dir, file) })
 }
 
 // IsInstalled reports whether a folder's name marks it as other people's code.
@@ -143,53 +130,3 @@ func isAside(name string) bool {
 		"template", "templates", "third_party", "third-party", "doc", "docs", "bench", "benchmark", "benchmarks", "fuzz",
 	}, strings.ToLower(name))
 }
-
-func parent(file string) string {
-	dir, _ := path.Split(file)
-	return strings.TrimSuffix(dir, "/")
-}
-
-// folder is a view of one folder of a tree.
-type folder struct {
-	tree *git.Tree
-	dir  string
-}
-
-func (f folder) has(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return f.tree.Has(path.Join(f.dir, name)) })
-}
-
-// read returns "" for a file that is absent or not text.
-func (f folder) read(name string) string {
-	content, err := f.tree.Read(path.Join(f.dir, name))
-	if err != nil {
-		return ""
-	}
-	decoded, _ := text.Decode(content)
-	return decoded
-}
-
-// find returns the files at any depth whose names match one of the patterns.
-func (f folder) find(patterns ...string) []string {
-	var found []string
-	for _, file := range f.tree.Paths() {
-		if Within(f.dir, file) && slices.ContainsFunc(patterns, func(pattern string) bool {
-			matched, _ := path.Match(pattern, path.Base(file)) // the patterns are constants
-			return matched
-		}) {
-			found = append(found, file)
-		}
-	}
-	return found
-}
-
-// above returns the nearest folder that has a file, from this one upwards.
-func (f folder) above(name string) (folder, bool) {
-	for !f.has(name) && f.dir != "" {
-		f.dir = parent(f.dir)
-	}
-	return f, f.has(name)
-}
-
-// everywhere is the whole tree, since a project may depend on its neighbours.
-func (f folder) everywhere() folder { return folder{tree: f.tree} }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"doubt/checks/internal/oracle/shell"
+	"doubt/checks/internal/source/folder"
 )
 
 // folderOption makes each package manager work in another folder.
@@ -16,25 +17,25 @@ var folderOption = map[string]string{"npm": "--prefix", "pnpm": "--dir", "yarn":
 
 // siblingBuilds returns the commands that build the members of a workspace which this one
 // imports, each after those that it needs. They belong to the run, so that the tests see a builder's edits.
-func (f folder) siblingBuilds(root folder, manager string) []string {
-	members := root.members()
+func siblingBuilds(f, root folder.View, manager string) []string {
+	members := membersOf(root)
 	var builds []string
-	seen := map[string]bool{f.dir: true, root.dir: true}
+	seen := map[string]bool{f.Dir: true, root.Dir: true}
 	var visit func(packageJSON)
 	visit = func(manifest packageJSON) {
 		for _, name := range manifest.needs() {
 			member, ok := members[name]
-			if !ok || seen[member.dir] {
+			if !ok || seen[member.Dir] {
 				continue
 			}
-			seen[member.dir] = true
-			visit(member.packageJSON())
-			if from, err := filepath.Rel(f.dir, member.dir); err == nil && member.packageJSON().Scripts["build"] != "" && member.offersBuiltCode() {
+			seen[member.Dir] = true
+			visit(manifestOf(member))
+			if from, err := filepath.Rel(f.Dir, member.Dir); err == nil && manifestOf(member).Scripts["build"] != "" && offersBuiltCode(member) {
 				builds = append(builds, manager+" "+folderOption[manager]+" "+shell.Quote(from)+" run build")
 			}
 		}
 	}
-	visit(f.packageJSON())
+	visit(manifestOf(f))
 	return builds
 }
 
@@ -42,15 +43,15 @@ func (f folder) siblingBuilds(root folder, manager string) []string {
 var needsNoBuild = regexp.MustCompile(`build|compile|\b(tsc|jest|vitest)\b`)
 
 // rootBuild returns the build of a workspace that is tested from its root, where its members import one another's output.
-func (f folder) rootBuild(manager string) []string {
-	scripts := f.packageJSON().Scripts
+func rootBuild(f folder.View, manager string) []string {
+	scripts := manifestOf(f).Scripts
 	if scripts["build"] == "" || needsNoBuild.MatchString(scripts["pretest"]+" "+scripts["test"]) {
 		return nil
 	}
-	members := f.members()
+	members := membersOf(f)
 	for _, member := range members {
-		for _, name := range member.packageJSON().needs() {
-			if needed, ok := members[name]; ok && needed.offersBuiltCode() {
+		for _, name := range manifestOf(member).needs() {
+			if needed, ok := members[name]; ok && offersBuiltCode(needed) {
 				return []string{manager + " run build"}
 			}
 		}
@@ -59,12 +60,12 @@ func (f folder) rootBuild(manager string) []string {
 }
 
 // members are the packages of a workspace, by name.
-func (f folder) members() map[string]folder {
-	members := map[string]folder{}
-	for _, file := range f.find("package.json") {
-		member := folder{f.tree, parent(file)}
-		if _, taken := members[member.packageJSON().Name]; !taken && !isAsideIn(member.dir) {
-			members[member.packageJSON().Name] = member
+func membersOf(f folder.View) map[string]folder.View {
+	members := map[string]folder.View{}
+	for _, file := range f.Find("package.json") {
+		member := f.At(folder.Parent(file))
+		if _, taken := members[manifestOf(member).Name]; !taken && !isAsideIn(member.Dir) {
+			members[manifestOf(member).Name] = member
 		}
 	}
 	return members
@@ -81,9 +82,9 @@ func (p packageJSON) needs() []string {
 var entryPoint = regexp.MustCompile(`"([^"*]+\.[cm]?js)"`)
 
 // offersBuiltCode reports whether a package's entry points are not committed.
-func (f folder) offersBuiltCode() bool {
-	manifest := f.packageJSON()
+func offersBuiltCode(f folder.View) bool {
+	manifest := manifestOf(f)
 	return slices.ContainsFunc(
 		entryPoint.FindAllStringSubmatch(string(manifest.Main)+string(manifest.Exports), -1),
-		func(match []string) bool { return !f.has(path.Clean(match[1])) })
+		func(match []string) bool { return !f.Has(path.Clean(match[1])) })
 }

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"doubt/checks/internal/source/folder"
 )
 
 // ToolsDir is the folder, at the root, where set-up installs pnpm and yarn.
@@ -19,14 +21,14 @@ type packageJSON struct {
 	Dependencies, DevDependencies, PeerDependencies map[string]json.RawMessage
 }
 
-func (f folder) packageJSON() packageJSON {
+func manifestOf(f folder.View) packageJSON {
 	var manifest packageJSON
-	_ = json.Unmarshal([]byte(f.read("package.json")), &manifest) // the package manager will say what is wrong with it
+	_ = json.Unmarshal([]byte(f.Read("package.json")), &manifest) // the package manager will say what is wrong with it
 	return manifest
 }
 
-func (f folder) isWorkspace() bool {
-	return f.has("pnpm-workspace.yaml") || f.packageJSON().Workspaces != nil
+func isWorkspace(f folder.View) bool {
+	return f.Has("pnpm-workspace.yaml") || manifestOf(f).Workspaces != nil
 }
 
 var (
@@ -37,63 +39,63 @@ var (
 	harmless = regexp.MustCompile(`^$|^(npx )?(husky|simple-git-hooks|lefthook|patch-package|only-allow)\b[^&;]*$`)
 )
 
-func nodeProject(f folder) Project {
+func nodeProject(f folder.View) Project {
 	root := f
-	for dir := f.dir; dir != "" && !f.has(nodeLocks...); {
-		if dir = parent(dir); (folder{f.tree, dir}).isWorkspace() {
-			root.dir = dir
+	for dir := f.Dir; dir != "" && !f.Has(nodeLocks...); {
+		if dir = folder.Parent(dir); isWorkspace(f.At(dir)) {
+			root.Dir = dir
 			break
 		}
 	}
 	manager, setup := packageManager(root)
-	project := Project{Setup: setup, Run: manager + " test", SetupDir: root.dir}
+	project := Project{Setup: setup, Run: manager + " test", SetupDir: root.Dir}
 	var builds []string
-	if root.dir != f.dir {
-		builds = f.siblingBuilds(root, manager)
-	} else if f.isWorkspace() {
-		builds = f.rootBuild(manager)
+	if root.Dir != f.Dir {
+		builds = siblingBuilds(f, root, manager)
+	} else if isWorkspace(f) {
+		builds = rootBuild(f, manager)
 	}
 	project.Run = strings.Join(append(builds, project.Run), " && ")
-	script := f.packageJSON().Scripts["test"]
+	script := manifestOf(f).Scripts["test"]
 	// Each member is an oracle of its own, with named results, unless the root's runner takes them all in.
-	if script == "" || strings.Contains(script, "no test specified") || f.isWorkspace() && fansOut.MatchString(script) {
+	if script == "" || strings.Contains(script, "no test specified") || isWorkspace(f) && fansOut.MatchString(script) {
 		project.Run = ""
 	}
-	project.covers = func(string) bool { return f.isWorkspace() }
-	if !slices.ContainsFunc(root.find("package.json"), func(file string) bool {
-		scripts := folder{f.tree, parent(file)}.packageJSON().Scripts
+	project.covers = func(string) bool { return isWorkspace(f) }
+	if !slices.ContainsFunc(root.Find("package.json"), func(file string) bool {
+		scripts := manifestOf(f.At(folder.Parent(file))).Scripts
 		return !harmless.MatchString(scripts["prepare"]) || !harmless.MatchString(scripts["postinstall"]) || !harmless.MatchString(scripts["install"])
 	}) {
-		project.Inputs = f.everywhere().find(append(nodeLocks, "package.json", "pnpm-workspace.yaml", ".npmrc", ".yarnrc", ".yarnrc.yml", "*.patch")...)
+		project.Inputs = f.Root().Find(append(nodeLocks, "package.json", "pnpm-workspace.yaml", ".npmrc", ".yarnrc", ".yarnrc.yml", "*.patch")...)
 	}
 	return project
 }
 
 var pinned = regexp.MustCompile(`^(pnpm|yarn)@(\d+)(\.[\d.]+)`)
 
-func packageManager(root folder) (name, setup string) {
+func packageManager(root folder.View) (name, setup string) {
 	var major, rest string
-	if m := pinned.FindStringSubmatch(root.packageJSON().PackageManager); m != nil {
+	if m := pinned.FindStringSubmatch(manifestOf(root).PackageManager); m != nil {
 		name, major, rest = m[1], m[2], m[3]
 	}
 	switch {
-	case name == "pnpm", name == "" && root.has("pnpm-lock.yaml"):
-		if major == "" && strings.HasPrefix(root.read("pnpm-lock.yaml"), "lockfileVersion: '6") {
+	case name == "pnpm", name == "" && root.Has("pnpm-lock.yaml"):
+		if major == "" && strings.HasPrefix(root.Read("pnpm-lock.yaml"), "lockfileVersion: '6") {
 			major = "8"
 		}
-		return "pnpm", root.withTool("pnpm@"+cmp.Or(major, "10")+rest, "pnpm install")
-	case name == "yarn" && major != "1", name == "" && strings.Contains(root.read("yarn.lock"), "\n__metadata:"):
-		return "yarn", root.withTool("@yarnpkg/cli-dist@"+cmp.Or(major, "4")+rest, "yarn install")
-	case name == "yarn", root.has("yarn.lock") && !root.has("package-lock.json"):
-		return "yarn", root.withTool("yarn@1"+rest, "yarn install --frozen-lockfile")
-	case root.has("package-lock.json", "npm-shrinkwrap.json"):
+		return "pnpm", withTool(root, "pnpm@"+cmp.Or(major, "10")+rest, "pnpm install")
+	case name == "yarn" && major != "1", name == "" && strings.Contains(root.Read("yarn.lock"), "\n__metadata:"):
+		return "yarn", withTool(root, "@yarnpkg/cli-dist@"+cmp.Or(major, "4")+rest, "yarn install")
+	case name == "yarn", root.Has("yarn.lock") && !root.Has("package-lock.json"):
+		return "yarn", withTool(root, "yarn@1"+rest, "yarn install --frozen-lockfile")
+	case root.Has("package-lock.json", "npm-shrinkwrap.json"):
 		return "npm", "npm ci --no-audit --no-fund"
 	}
 	return "npm", "npm install --no-audit --no-fund --no-package-lock"
 }
 
 // withTool installs the version of a package manager that the project is written for, and runs a command with it.
-func (f folder) withTool(pkg, command string) string {
-	tools := `"$PWD/` + strings.Repeat("../", len(strings.FieldsFunc(f.dir, func(r rune) bool { return r == '/' }))) + ToolsDir + `"`
+func withTool(f folder.View, pkg, command string) string {
+	tools := `"$PWD/` + strings.Repeat("../", len(strings.FieldsFunc(f.Dir, func(r rune) bool { return r == '/' }))) + ToolsDir + `"`
 	return fmt.Sprintf(`npm install --global --force --prefix %s %s && PATH=%s/bin:"$PATH" %s`, tools, pkg, tools, command)
 }

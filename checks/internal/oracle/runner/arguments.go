@@ -9,6 +9,7 @@ import (
 
 	"doubt/checks/internal/oracle/results"
 	"doubt/checks/internal/oracle/shell"
+	"doubt/checks/internal/source/folder"
 	"doubt/internal/record"
 )
 
@@ -75,7 +76,7 @@ func (byFile) lacks(files fs.FS, suite string) bool {
 	return errors.Is(err, fs.ErrNotExist) && path.Ext(suite) != ""
 }
 
-func (byFile) fileOf(_ view, id record.TestID) string { return id.Suite }
+func (byFile) fileOf(_ folder.View, id record.TestID) string { return id.Suite }
 
 // operands writes paths so that none is taken for an option.
 func operands(paths []string) []shell.Word {

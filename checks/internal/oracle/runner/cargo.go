@@ -9,6 +9,7 @@ import (
 
 	"doubt/checks/internal/oracle/results"
 	"doubt/checks/internal/oracle/shell"
+	"doubt/checks/internal/source/folder"
 	"doubt/internal/record"
 )
 
@@ -72,7 +73,7 @@ func (cargo) read(out Output) []record.TestResult {
 func (cargo) lacks(fs.FS, string) bool { return false }
 
 // fileOf prefers the file that the test's module path names.
-func (cargo) fileOf(v view, id record.TestID) string {
+func (cargo) fileOf(v folder.View, id record.TestID) string {
 	_, root, _ := strings.Cut(id.Suite, " ")
 	modules := strings.Split(results.Unnumbered(id.Name), "::")
 	declaration := "fn " + modules[len(modules)-1] + "("
@@ -82,8 +83,8 @@ func (cargo) fileOf(v view, id record.TestID) string {
 		if n == 0 {
 			ends = []string{"/" + root}
 		}
-		for _, file := range v.paths() {
-			if slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix("/"+file, end) }) && strings.Contains(v.read(file), declaration) {
+		for _, file := range v.Paths() {
+			if slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix("/"+file, end) }) && strings.Contains(v.Read(file), declaration) {
 				return file
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"doubt/checks/internal/oracle/results"
 	"doubt/checks/internal/oracle/shell"
+	"doubt/checks/internal/source/folder"
 	"doubt/internal/record"
 )
 
@@ -66,10 +67,10 @@ func (goTest) lacks(files fs.FS, suite string) bool {
 	return !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return path.Ext(e.Name()) == ".go" })
 }
 
-func (goTest) fileOf(v view, id record.TestID) string {
-	dir, ok := packageDir(v.read("go.mod"), id.Suite)
-	for _, file := range v.paths() {
-		if ok && path.Dir(file) == dir && strings.HasSuffix(file, "_test.go") && strings.Contains(v.read(file), "func "+topLevel(id)+"(") {
+func (goTest) fileOf(v folder.View, id record.TestID) string {
+	dir, ok := packageDir(v.Read("go.mod"), id.Suite)
+	for _, file := range v.Paths() {
+		if ok && path.Dir(file) == dir && strings.HasSuffix(file, "_test.go") && strings.Contains(v.Read(file), "func "+topLevel(id)+"(") {
 			return file
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"doubt/checks/internal/oracle/results"
 	"doubt/checks/internal/oracle/shell"
+	"doubt/checks/internal/source/folder"
 	"doubt/internal/record"
 )
 
@@ -61,9 +62,9 @@ func (maven) read(out Output) []record.TestResult {
 
 func (maven) lacks(fs.FS, string) bool { return false }
 
-func (maven) fileOf(v view, id record.TestID) string {
+func (maven) fileOf(v folder.View, id record.TestID) string {
 	class, _, _ := strings.Cut(id.Suite, "$")
-	for _, file := range v.paths() {
+	for _, file := range v.Paths() {
 		if strings.HasSuffix(strings.TrimSuffix("/"+file, path.Ext(file)), "/"+strings.ReplaceAll(class, ".", "/")) {
 			return file
 		}

@@ -7,36 +7,8 @@ import (
 	"strings"
 
 	"doubt/checks/internal/oracle/shell"
-	"doubt/internal/git"
-	"doubt/internal/text"
+	"doubt/checks/internal/source/folder"
 )
-
-// view is a tree as seen from an oracle's folder.
-type view struct {
-	tree *git.Tree
-	dir  string
-}
-
-// read returns "" for a file that is absent or not text.
-func (v view) read(name string) string {
-	content, err := v.tree.Read(path.Join(v.dir, name))
-	if err != nil {
-		return ""
-	}
-	decoded, _ := text.Decode(content)
-	return decoded
-}
-
-// paths returns the files under the folder, as paths from it.
-func (v view) paths() []string {
-	var paths []string
-	for _, file := range v.tree.Paths() {
-		if inside, ok := strings.CutPrefix(file, v.dir+"/"); ok || v.dir == "" {
-			paths = append(paths, inside)
-		}
-	}
-	return paths
-}
 
 // launchers run the command that follows them, after any options of their own.
 var launchers = [][]string{
@@ -51,7 +23,7 @@ var (
 )
 
 // recognise cuts a call where it runs a known tool. It may rewrite the call to one that takes the tool's arguments.
-func recognise(v view, call shell.Call) invocation {
+func recognise(v folder.View, call shell.Call) invocation {
 	if name, length := scriptCalled(v, call.Words); name != "" {
 		return recogniseScript(v, call, name, length)
 	}

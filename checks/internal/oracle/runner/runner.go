@@ -12,6 +12,7 @@ import (
 
 	"doubt/checks/internal/oracle/results"
 	"doubt/checks/internal/oracle/shell"
+	"doubt/checks/internal/source/folder"
 	"doubt/internal/git"
 	"doubt/internal/record"
 )
@@ -44,7 +45,7 @@ type tool interface {
 	// lacks reports whether a suite is certainly absent.
 	lacks(files fs.FS, suite string) bool
 	// fileOf returns the file that holds a test, or "".
-	fileOf(tree view, id record.TestID) string
+	fileOf(tree folder.View, id record.TestID) string
 }
 
 // Output is what a command left behind.
@@ -66,7 +67,7 @@ type Command struct {
 func For(tree *git.Tree, dir, script, report string) Runner {
 	r := Runner{dir: dir, script: script, report: report}
 	if call, ok := shell.LastCall(strings.TrimSpace(script)); ok && report == "" {
-		r.invocation = recognise(view{tree, dir}, call)
+		r.invocation = recognise(folder.Of(tree, dir), call)
 	}
 	return r
 }
@@ -165,7 +166,7 @@ func (r Runner) Read(out Output) ([]record.TestResult, bool) {
 func (r Runner) FileOf(tree *git.Tree, id record.TestID) string {
 	file := id.Suite
 	if r.tool != nil {
-		file = r.tool.fileOf(view{tree, r.dir}, id)
+		file = r.tool.fileOf(folder.Of(tree, r.dir), id)
 	}
 	if file = path.Join(r.dir, file); !tree.Has(file) {
 		return ""

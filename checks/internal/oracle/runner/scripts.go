@@ -11,17 +11,18 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"doubt/checks/internal/oracle/shell"
+	"doubt/checks/internal/source/folder"
 	"doubt/internal/git"
 )
 
-func (v view) scripts() map[string]string {
+func scriptsOf(v folder.View) map[string]string {
 	var manifest struct{ Scripts map[string]string }
-	_ = json.Unmarshal([]byte(v.read("package.json")), &manifest) // the package manager will say what is wrong with it
+	_ = json.Unmarshal([]byte(v.Read("package.json")), &manifest) // the package manager will say what is wrong with it
 	return manifest.Scripts
 }
 
 // scriptCalled returns the script of package.json that a command runs, and how many words say so.
-func scriptCalled(v view, words []shell.Word) (name string, length int) {
+func scriptCalled(v folder.View, words []shell.Word) (name string, length int) {
 	if len(words) < 2 || !slices.Contains([]string{"npm", "pnpm", "yarn"}, words[0].Text) {
 		return "", 0
 	}
@@ -31,7 +32,7 @@ func scriptCalled(v view, words []shell.Word) (name string, length int) {
 	} else if name == "t" {
 		name = "test"
 	}
-	if v.scripts()[name] == "" {
+	if scriptsOf(v)[name] == "" {
 		return "", 0
 	}
 	return name, length
@@ -39,12 +40,12 @@ func scriptCalled(v view, words []shell.Word) (name string, length int) {
 
 // PackageScripts returns the scripts of package.json that a command runs.
 func PackageScripts(tree *git.Tree, dir string, words []shell.Word) []string {
-	v := view{tree, dir}
+	v := folder.Of(tree, dir)
 	name, _ := scriptCalled(v, words)
 	if name == "" {
 		return nil
 	}
-	scripts := v.scripts()
+	scripts := scriptsOf(v)
 	return slices.DeleteFunc([]string{scripts["pre"+name], scripts[name], scripts["post"+name]}, func(s string) bool { return s == "" })
 }
 
@@ -63,14 +64,14 @@ type invocation struct {
 
 // packageScripts are those of one package.json, as one package manager runs them.
 type packageScripts struct {
-	view
+	folder.View
 	manager string
 }
 
 // recogniseScript follows a script to its runner. Where it ends in one that takes its arguments
 // anywhere, they are handed through the package manager. Otherwise the script is written out.
-func recogniseScript(v view, call shell.Call, name string, length int) invocation {
-	p, scripts := packageScripts{v, call.Words[0].Text}, v.scripts()
+func recogniseScript(v folder.View, call shell.Call, name string, length int) invocation {
+	p, scripts := packageScripts{v, call.Words[0].Text}, scriptsOf(v)
 	rest := call.Words[length:]
 	if len(rest) > 0 && rest[0].Text == "--" {
 		rest = rest[1:]
@@ -114,7 +115,7 @@ func (p packageScripts) writeOut(name string, depth int) invocation {
 			continue
 		}
 		var found invocation
-		if next, length := scriptCalled(p.view, call.Words); next == "" {
+		if next, length := scriptCalled(p.View, call.Words); next == "" {
 			found = recogniseDirect(call)
 		} else if length == len(call.Words) {
 			found = p.writeOut(next, depth+1)
@@ -131,7 +132,7 @@ func (p packageScripts) writeOut(name string, depth int) invocation {
 
 // hook is the step that runs a script, if there is one of that name.
 func (p packageScripts) hook(name string) []string {
-	if p.scripts()[name] == "" {
+	if scriptsOf(p.View)[name] == "" {
 		return nil
 	}
 	return []string{p.manager + " run " + shell.Quote(name)}
@@ -140,7 +141,7 @@ func (p packageScripts) hook(name string) []string {
 // steps are the commands of a script, with one for each script that it has npm-run-all run.
 func (p packageScripts) steps(name string) []string {
 	var steps []string
-	for _, step := range shell.Steps(p.scripts()[name]) {
+	for _, step := range shell.Steps(scriptsOf(p.View)[name]) {
 		var listed []string
 		if call, ok := shell.LastCall(step); ok && call.Before == "" {
 			listed = p.listedBy(texts(call.Words))
@@ -164,7 +165,7 @@ func (p packageScripts) listedBy(words []string) []string {
 	if !slices.Contains(sequencers, words[0]) {
 		return nil
 	}
-	names, manifest := slices.Collect(maps.Keys(p.scripts())), p.read("package.json")
+	names, manifest := slices.Collect(maps.Keys(scriptsOf(p.View))), p.Read("package.json")
 	place := func(name string) int { return strings.Index(manifest, `"`+name+`":`) }
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(place(a)-place(b), strings.Compare(a, b)) })
 	var steps []string
