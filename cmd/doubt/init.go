@@ -24,12 +24,21 @@ const configPath = ".github/doubt.yml"
 //go:embed init.yml.tmpl
 var starterText string
 
-var starterTemplate = template.Must(template.New("").Funcs(template.FuncMap{"yaml": yamlScalar}).Parse(starterText))
+var starterTemplate = template.Must(template.New("").Funcs(template.FuncMap{
+	"yaml":  yamlScalar,
+	"lines": func(s string) []string { return strings.Split(s, "\n") },
+}).Parse(starterText))
 
 // starter is what the first config is written from.
 type starter struct {
 	checks.Survey
 	ReportOnly bool
+}
+
+// MostlyFails reports whether the detected commands seem to need correcting.
+func (s starter) MostlyFails() bool {
+	passes := len(s.Tests.With(record.Pass))
+	return passes == 0 || len(s.Tests.With(record.Fail)) > passes
 }
 
 // yamlScalar writes a string on one line, quoted if it must be.
@@ -58,7 +67,7 @@ func initCommand(env *environment) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintln(env.stdout, text.Terminal(describeSurvey(survey)))
+		fmt.Fprintln(env.stdout, text.Terminal(describeSurvey(starter{Survey: survey})))
 		asked := cmd.Flags().Changed("report-only")
 		if !asked {
 			*reportOnly, asked = env.confirm("Start report-only, with a check that never fails and no automatic fixes?")
@@ -92,7 +101,7 @@ func (l *local) survey(ctx context.Context) (checks.Survey, error) {
 	return l.Survey(ctx, job)
 }
 
-func describeSurvey(s checks.Survey) string {
+func describeSurvey(s starter) string {
 	const edit = "Correct `oracle` in " + configPath + ", and try it with `doubt loop custom --max 0`."
 	failures := s.Tests.With(record.Fail)
 	switch {
@@ -102,6 +111,9 @@ func describeSurvey(s checks.Survey) string {
 		return fmt.Sprintf("The tests could not be run: %v\n%s", s.Trouble, edit)
 	case len(s.Tests.With(record.Pass)) == 0:
 		return fmt.Sprintf("No test passes with `%s`:\n%s\n%s", s.Tests.Command, text.Clip(checks.Output(failures), 2000), edit)
+	case s.MostlyFails():
+		return fmt.Sprintf("`%s`: %s.\nMost fail, so they may lack a service or a variable. The first says:\n%s\n%s",
+			s.Tests.Command, s.Tests.Summary().Line(), text.Clip(checks.Output(failures[:1]), 2000), edit)
 	case len(failures) > 0:
 		return fmt.Sprintf("`%s`: %s.\nThese fail already, and no change will be blamed for them: %s.",
 			s.Tests.Command, s.Tests.Summary().Line(), record.ListTests(record.IDs(failures)))
