@@ -23,13 +23,7 @@ type Rules struct {
 	AllowTestEdits bool
 }
 
-// Protects reports whether a builder may not write the path. It can't speak
-// for the tests inside a Rust source file; Builder does.
-func (r Rules) Protects(path string) bool {
-	_, why := r.protection(path)
-	return why != ""
-}
-
+// protection says why a builder may not write the path, or gives no reason if it may.
 func (r Rules) protection(path string) (kind, string) {
 	isTest := source.IsTest(path) || source.IsTestData(path)
 	switch {

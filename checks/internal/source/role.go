@@ -134,7 +134,7 @@ func IsManifest(name string) bool {
 		return false
 	}
 	base := strings.ToLower(path.Base(name))
-	return IsCI(name) || IsDoubtConfig(name) || lockFiles[base] || manifests[base] || manifestTypes[path.Ext(base)] ||
+	return IsCI(name) || isDoubtConfig(name) || lockFiles[base] || manifests[base] || manifestTypes[path.Ext(base)] ||
 		inFolder(name, manifestFolders) || manifestName.MatchString(base) ||
 		path.Base(path.Dir(name)) == "requirements" && path.Ext(base) == ".txt"
 }
@@ -145,8 +145,8 @@ func IsCI(name string) bool {
 		ciFiles[strings.ToLower(path.Base(name))] || inFolder(name, ciFolders)
 }
 
-// IsDoubtConfig reports whether a file is the repository's policy.
-func IsDoubtConfig(name string) bool {
+// isDoubtConfig reports whether a file is the repository's policy.
+func isDoubtConfig(name string) bool {
 	return name == ".github/doubt.yml" || name == ".github/doubt.yaml"
 }
 

@@ -13,8 +13,8 @@ var (
 	goSummary = regexp.MustCompile(`^(ok  |FAIL|\?   )\t(\S+)`)
 )
 
-// GoVerbose reads the output of go test -v, where a package is named after its tests.
-func GoVerbose(stdout, stderr string) ([]record.TestResult, bool) {
+// goVerbose reads the output of go test -v, where a package is named after its tests.
+func goVerbose(stdout, stderr string) ([]record.TestResult, bool) {
 	var run goRun
 	var pending []goEvent
 	var test string

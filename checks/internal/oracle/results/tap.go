@@ -37,8 +37,8 @@ type tapReader struct {
 	bailOut string
 }
 
-// TAP reads the Test Anything Protocol, versions 12 to 14. Streams may follow one another.
-func TAP(stdout, stderr string) ([]record.TestResult, bool) {
+// tap reads the Test Anything Protocol, versions 12 to 14. Streams may follow one another.
+func tap(stdout, stderr string) ([]record.TestResult, bool) {
 	all := lines(stdout)
 	if !tapSign.MatchString(strings.Join(all, "\n")) {
 		return nil, false
