@@ -36,7 +36,7 @@ func (a *audit) analyze(ctx context.Context) error {
 	introduced = slices.DeleteFunc(introduced, func(f record.Finding) bool { return a.Config.Audit.IgnorePaths.Match(f.File) })
 	a.found(record.FromAnalyzer, introduced, func(f record.Finding) bool {
 		all, ran := standing[f.Analyzer]
-		return ran && !slices.ContainsFunc(all, hasID(f.ID))
+		return ran && !slices.ContainsFunc(all, record.HasID(f.ID))
 	})
 	return errors.Join(failures...)
 }

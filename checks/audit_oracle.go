@@ -51,7 +51,7 @@ func (a *audit) test(ctx context.Context) error {
 		if f.Category == record.CategoryIdleTest {
 			return false // it may only have gone unchecked
 		}
-		return !slices.ContainsFunc(f.Tests, func(id record.TestID) bool { return !t.Run.Clears(id) })
+		return len(t.Run.Uncleared(f.Tests)) == 0
 	})
 	summary := t.Run.Summary()
 	a.update(func(run *record.Run) { run.Tests, run.FailingOnBase, run.Quarantined = &summary, t.Shared, t.Flaky })

@@ -120,7 +120,7 @@ func speaksOf(testName, claim string) bool {
 
 // reportIdleTests makes a finding where every new test passes without the fix.
 func (a *audit) reportIdleTests(ctx context.Context, tests []record.TestID, withoutFix record.TestRun, place record.Place) error {
-	if slices.ContainsFunc(tests, func(id record.TestID) bool { return !withoutFix.Clears(id) }) || withoutFix.ExitCodeOnly {
+	if len(withoutFix.Uncleared(tests)) > 0 || withoutFix.ExitCodeOnly {
 		return nil // they don't build without it, which shows nothing either way
 	}
 	base, err := a.Test(ctx, a.baseTree, suitesOf(tests)...)

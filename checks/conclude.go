@@ -47,12 +47,12 @@ func (a *audit) carryOver() {
 		return
 	}
 	for _, earlier := range a.Previous.Findings {
-		if earlier.Source == record.FromAuditor || slices.ContainsFunc(a.run.Findings, hasID(earlier.ID)) {
+		if earlier.Source == record.FromAuditor || slices.ContainsFunc(a.run.Findings, record.HasID(earlier.ID)) {
 			continue
 		}
 		heir := slices.IndexFunc(a.run.Findings, func(f record.Finding) bool {
 			return f.Source == record.FromOracle && f.Category == earlier.Category &&
-				!slices.ContainsFunc(a.Previous.Findings, hasID(f.ID)) &&
+				!slices.ContainsFunc(a.Previous.Findings, record.HasID(f.ID)) &&
 				slices.ContainsFunc(f.Tests, func(id record.TestID) bool { return slices.Contains(earlier.Tests, id) })
 		})
 		cleared := a.cleared[earlier.Source]
@@ -64,10 +64,6 @@ func (a *audit) carryOver() {
 			a.run.Findings = append(a.run.Findings, earlier)
 		}
 	}
-}
-
-func hasID(id string) func(record.Finding) bool {
-	return func(f record.Finding) bool { return f.ID == id }
 }
 
 // applyPolicy marks what people have decided: dismissals, and the code that is always theirs to judge.

@@ -41,7 +41,7 @@ func (a *audit) prove(ctx context.Context) error {
 		a.Progress.Say("writing a test to reproduce " + f.ID)
 		result, err := a.newProver().Reproduce(ctx, *f)
 		switch {
-		case errors.Is(err, agent.ErrBudget), errors.Is(err, agent.ErrNoAnswer), errors.Is(err, agent.ErrOverflow), errors.Is(err, agent.ErrRefused):
+		case errors.Is(err, agent.ErrBudget), agent.Fruitless(err):
 			a.unchecked("reproducing %s: %v", f.ID, err)
 			f.BelowQuorum = false // nothing has shown that it may be left out
 		case err != nil:
@@ -109,7 +109,7 @@ func (a *audit) rerunProof(ctx context.Context, f *record.Finding) error {
 	switch {
 	case len(failing) > 0:
 		f.State, f.Evidence, f.Output = record.Open, record.Reproduced, Output(failing)
-	case !slices.ContainsFunc(f.Tests, func(id record.TestID) bool { return !run.Clears(id) }):
+	case len(run.Uncleared(f.Tests)) == 0:
 		f.State = record.Fixed
 	default: // the test no longer fits the code
 		f.Proof, f.Tests, f.Command, f.Output, f.Evidence = nil, nil, "", "", record.Asserted

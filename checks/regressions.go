@@ -101,12 +101,12 @@ func (n *narrower) search(ctx context.Context, group []record.TestResult) []bise
 	if group[0].Fault == record.FaultBuild {
 		goal = group
 	}
-	return bisect.Guilty(n.pieces, hints(group), func(reverted []bisect.Piece) bool {
+	return bisect.Guilty(n.pieces, record.PlacesOf(group), func(reverted []bisect.Piece) bool {
 		if n.runs++; n.err != nil || n.runs > maxNarrowingRuns || time.Now().After(n.deadline) {
 			return false
 		}
 		run := n.without(ctx, reverted)
-		return n.err == nil && !slices.ContainsFunc(goal, func(f record.TestResult) bool { return !run.Clears(f.ID) })
+		return n.err == nil && len(run.Uncleared(record.IDs(goal))) == 0
 	})
 }
 
@@ -141,14 +141,6 @@ func (l *Lab) commandFor(n *narrower, whole record.TestRun) string {
 	return whole.Command
 }
 
-func hints(group []record.TestResult) []record.Place {
-	var places []record.Place
-	for _, failure := range group {
-		places = append(places, failure.Places...)
-	}
-	return places
-}
-
 func (l *Lab) regression(group []record.TestResult, guilty []bisect.Piece) record.Finding {
 	lead := group[0]
 	f := record.Finding{
@@ -157,7 +149,7 @@ func (l *Lab) regression(group []record.TestResult, guilty []bisect.Piece) recor
 		Category: record.CategoryRegression, Issue: describe(group), Tests: record.IDs(group), Output: Output(group),
 		Fix: "Change the code so that it passes. No revert of this change's hunks was found that does.",
 	}
-	named := slices.DeleteFunc(hints(group), func(p record.Place) bool { return !l.head.Has(p.File) })
+	named := slices.DeleteFunc(record.PlacesOf(group), func(p record.Place) bool { return !l.head.Has(p.File) })
 	places := bisect.Places(guilty, named)
 	if len(places) > 0 {
 		f.Fix = "It passes with this hunk reverted. Correct the hunk, or update the test if the new behaviour is meant."

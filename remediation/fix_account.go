@@ -12,7 +12,7 @@ func (g *fixGoal) account(result *record.Loop) {
 		result.Objections = append(result.Objections, findingLine(f))
 	}
 	for _, t := range g.now.open {
-		if i := slices.IndexFunc(g.findings, func(f record.Finding) bool { return f.ID == t.key }); i >= 0 {
+		if i := slices.IndexFunc(g.findings, record.HasID(t.key)); i >= 0 {
 			result.Remaining = append(result.Remaining, g.findings[i])
 		} else {
 			result.Remaining = append(result.Remaining, t.finding())
@@ -29,7 +29,7 @@ func (g *fixGoal) account(result *record.Loop) {
 		}
 	}
 	for _, f := range g.audited { // a fix may clear a regression that was no target
-		if f.Category != record.CategoryRegression || f.Source != record.FromOracle || !f.Standing() || slices.ContainsFunc(g.findings, sameID(f)) {
+		if f.Category != record.CategoryRegression || f.Source != record.FromOracle || !f.Standing() || slices.ContainsFunc(g.findings, record.HasID(f.ID)) {
 			continue
 		}
 		if fix := g.evidence(g.targetFor(f)); fix.Proved {
@@ -46,7 +46,7 @@ func (g *fixGoal) evidence(before target) record.Fix {
 		return record.Fix{Finding: before.key}
 	case len(before.tests) == 0:
 		fix.Proved, fix.After = true, "(It no longer reports this finding, or any new one.)"
-	case g.finalRun != nil && len(uncleared(*g.finalRun, before.tests)) == 0:
+	case g.finalRun != nil && len(g.finalRun.Uncleared(before.tests)) == 0:
 		fix.Proved = true
 		for _, id := range before.tests {
 			fix.After += "pass: " + id.String() + "\n"

@@ -102,11 +102,11 @@ func (g *fixGoal) toolsFor(findings []record.Finding) []builder {
 
 // stillReported counts a finding that only changed its words or its line as the same one.
 func (g *fixGoal) stillReported(t *target, f record.Finding, introduced []record.Finding) bool {
-	i := slices.IndexFunc(introduced, sameID(f))
+	i := slices.IndexFunc(introduced, record.HasID(f.ID))
 	if i < 0 {
 		i = slices.IndexFunc(introduced, func(other record.Finding) bool {
 			blinded := other.Category == record.CategoryBuild
-			changed := other.File == f.File && other.Category == f.Category && !slices.ContainsFunc(g.audited, sameID(other))
+			changed := other.File == f.File && other.Category == f.Category && !slices.ContainsFunc(g.audited, record.HasID(other.ID))
 			return other.Analyzer == f.Analyzer && (blinded || changed)
 		})
 	}
@@ -118,7 +118,7 @@ func (g *fixGoal) stillReported(t *target, f record.Finding, introduced []record
 
 // stillFails narrows a target to the tests that fail on a tree. A proof that is not yet in the tree counts as failing.
 func (g *fixGoal) stillFails(ctx context.Context, t *target, tree git.Hash, tests record.TestRun) (bool, error) {
-	if t.tests = uncleared(tests, t.tests); len(t.tests) == 0 {
+	if t.tests = tests.Uncleared(t.tests); len(t.tests) == 0 {
 		return false, nil
 	}
 	if len(t.proof) > 0 {
@@ -129,12 +129,12 @@ func (g *fixGoal) stillFails(ctx context.Context, t *target, tree git.Hash, test
 		if tests, err = g.Lab.Test(ctx, withProof, t.tests...); err != nil {
 			return false, err
 		}
-		if len(uncleared(tests, t.tests)) == 0 {
+		if len(tests.Uncleared(t.tests)) == 0 {
 			t.tools = []builder{shipProof()}
 		}
 	}
 	if failures := failuresOf(tests, t.tests); len(failures) > 0 {
-		t.output, t.places = checks.Output(failures), append(t.places, placesOf(failures)...)
+		t.output, t.places = checks.Output(failures), append(t.places, record.PlacesOf(failures)...)
 	}
 	return true, nil
 }
@@ -147,7 +147,7 @@ func (g *fixGoal) revealed(ctx context.Context, tree git.Hash, tests record.Test
 	var found []record.Finding
 	if slices.ContainsFunc(g.findings, func(f record.Finding) bool { return f.Category == record.CategoryBuild }) {
 		found = slices.DeleteFunc(slices.Clone(introduced), func(f record.Finding) bool {
-			return f.Severity != record.High || f.Category == record.CategoryBuild || g.Lab.HighStakes(f) || slices.ContainsFunc(g.audited, sameID(f))
+			return f.Severity != record.High || f.Category == record.CategoryBuild || g.Lab.HighStakes(f) || slices.ContainsFunc(g.audited, record.HasID(f.ID))
 		})
 	}
 	atStart := g.start.tests.ByID()

@@ -53,7 +53,7 @@ func (g *fixGoal) confirm(context.Context) (string, error) { return "", nil }
 func (g *fixGoal) noteObjections(verdict checks.Review, cleared []record.Finding) {
 	standing := slices.DeleteFunc(slices.Clone(cleared), func(f record.Finding) bool { return !slices.Contains(verdict.Remaining, f.ID) })
 	for _, f := range append(standing, verdict.New...) {
-		if f.Standing() && !slices.ContainsFunc(g.objected, sameID(f)) {
+		if f.Standing() && !slices.ContainsFunc(g.objected, record.HasID(f.ID)) {
 			g.objected = append(g.objected, f)
 		}
 	}
@@ -99,7 +99,7 @@ func (g *fixGoal) raise(f record.Finding) {
 	case f.Judgment || g.Lab.HighStakes(f):
 		f.Judgment = true
 		g.forPeople = append(g.forPeople, f)
-	case !slices.ContainsFunc(g.findings, sameID(f)):
+	case !slices.ContainsFunc(g.findings, record.HasID(f.ID)):
 		g.findings, g.raised = append(g.findings, f), append(g.raised, f.ID)
 	}
 }

@@ -34,7 +34,7 @@ func (l *loop) workOn(ctx context.Context, t target) error {
 		return nil
 	}
 	if len(l.iterations) >= l.maxIterations {
-		return ending{record.Capped, fmt.Sprintf("%s reached, with %s left", counted(l.maxIterations, "iteration"), counted(len(l.now.open), "target"))}
+		return ending{record.Capped, fmt.Sprintf("%s reached, with %s left", text.Count(l.maxIterations, "iteration"), text.Count(len(l.now.open), "target"))}
 	}
 	if why := e.stall(t.provisional); why != "" {
 		if err := l.replan(ctx, t, e, why); err != nil {
@@ -128,11 +128,4 @@ func size(changes []git.Change) int {
 		}
 	}
 	return lines
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -69,7 +69,7 @@ func (l *loop) checkTargetTests(ctx context.Context, c candidate, j *judgment) e
 	if err != nil {
 		return err
 	}
-	left := uncleared(run, tests)
+	left := run.Uncleared(tests)
 	if len(left) < len(tests) {
 		return nil
 	}
@@ -129,7 +129,7 @@ func (l *loop) newAnalyzerFindings(ctx context.Context, c candidate) ([]record.F
 		return introduced, err
 	}
 	sinceBase, err := l.Lab.Introduced(ctx, l.Lab.Base, c.tree)
-	return slices.DeleteFunc(introduced, func(f record.Finding) bool { return !slices.ContainsFunc(sinceBase, sameID(f)) }), err
+	return slices.DeleteFunc(introduced, func(f record.Finding) bool { return !slices.ContainsFunc(sinceBase, record.HasID(f.ID)) }), err
 }
 
 func (l *loop) checkProgress(_ context.Context, c candidate, j *judgment) error {

@@ -75,12 +75,12 @@ func (l *loop) flipping(ctx context.Context, run record.TestRun, failing []recor
 			return nil, err
 		}
 		// A test that fails alone may only need its neighbours, so a whole run has the last word.
-		if len(uncleared(kept, suspects)) > 0 && len(kept.Results) < len(l.now.tests.Results) {
+		if len(kept.Uncleared(suspects)) > 0 && len(kept.Results) < len(l.now.tests.Results) {
 			if kept, err = again(ctx, l.now.tree); err != nil {
 				return nil, err
 			}
 		}
-		flaky = uncleared(kept, suspects)
+		flaky = kept.Uncleared(suspects)
 		suspects = slices.DeleteFunc(suspects, func(id record.TestID) bool { return slices.Contains(flaky, id) })
 	}
 	for n := 1; n <= passesInARow && len(suspects) > 0; n++ {

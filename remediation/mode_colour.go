@@ -95,7 +95,7 @@ func (g *modeGoal) rewriter(rewrite style.Rewrite, message string) builder {
 			edits = append(edits, git.Edit{Path: path, Entry: git.Entry{Mode: from.Entry(path).Mode, ID: blob}})
 		}
 		tree, err := g.Lab.Repo.EditTree(ctx, t.from, edits)
-		return work{tree: tree, message: fmt.Sprintf(message, counted(rewrite.Changed, "colour"))}, err
+		return work{tree: tree, message: fmt.Sprintf(message, text.Count(rewrite.Changed, "colour"))}, err
 	}}
 }
 

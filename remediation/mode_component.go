@@ -133,7 +133,7 @@ func (g *modeGoal) requirementCheck(requirement string, files []record.TestFile,
 			key: files[0].Path, title: requirement, subject: text.Line(requirement, 72), tests: ids, proof: files,
 			command: run.Command, output: checks.Output(failures),
 		}
-		if len(failures) == 0 && len(uncleared(run, ids)) == 0 {
+		if len(failures) == 0 && len(run.Uncleared(ids)) == 0 {
 			if withTests == tree {
 				return nil, err
 			}

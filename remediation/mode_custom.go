@@ -108,7 +108,7 @@ func lastLines(output string) []string {
 func (g *modeGoal) byOracle(ctx context.Context, _ git.Hash, tests record.TestRun) (reading, error) {
 	first, err := g.Lab.Test(ctx, g.Lab.HeadTree())
 	red := g.red(tests)
-	left := uncleared(tests, record.IDs(g.red(first)))
+	left := tests.Uncleared(record.IDs(g.red(first)))
 	if len(red) == 0 && len(left) == 0 {
 		return reading{score: 100}, err
 	}

@@ -64,7 +64,7 @@ func (l *loop) askPlanner(ctx context.Context, t target, e *effort) (made *plan,
 		return nil, err
 	}
 	_, err = agent.Run(ctx, conversation)
-	if errors.Is(err, agent.ErrNoAnswer) || errors.Is(err, agent.ErrOverflow) || errors.Is(err, agent.ErrRefused) {
+	if agent.Fruitless(err) {
 		return nil, nil
 	}
 	return made, err

@@ -85,7 +85,7 @@ func (e *effort) stall(provisional bool) string {
 	case failed[n-3].size < failed[n-2].size && failed[n-2].size < last.size:
 		return "the diffs grow, with no progress"
 	}
-	return "the failure survived " + counted(len(failed), "attempt")
+	return "the failure survived " + text.Count(len(failed), "attempt")
 }
 
 func (l *loop) abandonStalled(t target, e *effort, why string) {

@@ -58,23 +58,9 @@ func (t target) names(path string) bool {
 	return slices.ContainsFunc(t.places, func(p record.Place) bool { return p.File == path })
 }
 
-// uncleared returns those of the tests that the run does not show passing.
-func uncleared(run record.TestRun, tests []record.TestID) []record.TestID {
-	return slices.DeleteFunc(slices.Clone(tests), run.Clears)
-}
-
 // failuresOf returns the run's failures that are one of the tests, or that kept one from running.
 func failuresOf(run record.TestRun, tests []record.TestID) []record.TestResult {
 	return slices.DeleteFunc(run.With(record.Fail), func(r record.TestResult) bool {
 		return !slices.ContainsFunc(tests, func(id record.TestID) bool { return r.ID.Covers(id) || id.Covers(r.ID) })
 	})
-}
-
-// placesOf returns the lines that the failures name.
-func placesOf(failures []record.TestResult) []record.Place {
-	var places []record.Place
-	for _, failure := range failures {
-		places = append(places, failure.Places...)
-	}
-	return places
 }

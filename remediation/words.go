@@ -23,10 +23,6 @@ func findingLines(findings []record.Finding) string {
 	return strings.Join(lines, "\n")
 }
 
-func sameID(f record.Finding) func(record.Finding) bool {
-	return func(other record.Finding) bool { return other.ID == f.ID }
-}
-
 // commitMessage says what changed, in the builder's words where they say something, and then why, in Doubt's.
 func commitMessage(t target, b builder, builders string) string {
 	what := cmp.Or(builders, t.subject)

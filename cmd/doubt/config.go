@@ -68,7 +68,7 @@ func configShowCommand(env *environment) *cobra.Command {
 				return err
 			}
 			if output.name == "json" {
-				return printJSON(env.stdout, settings)
+				return text.WriteJSON(env.stdout, settings)
 			}
 			table := tabwriter.NewWriter(env.stdout, 0, 0, 2, ' ', 0)
 			for _, setting := range settings {

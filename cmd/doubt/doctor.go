@@ -46,7 +46,7 @@ any check fails.`,
 				return err
 			}
 			if output.name == "json" {
-				if err := printJSON(env.stdout, result); err != nil {
+				if err := text.WriteJSON(env.stdout, result); err != nil {
 					return err
 				}
 			}

@@ -14,6 +14,7 @@ import (
 	"doubt/internal/pipeline"
 	"doubt/internal/prompt"
 	"doubt/internal/record"
+	"doubt/internal/text"
 )
 
 // bundledKey stands for the bundled cases' repository, for their caches and tokens.
@@ -147,7 +148,7 @@ func (e *evaluation) run(ctx context.Context, p *progress, s eval.Subject, sourc
 	report.Mining = yield
 	p.clear()
 	if e.output.name == "json" {
-		err = printJSON(e.env.stdout, report)
+		err = text.WriteJSON(e.env.stdout, report)
 	} else {
 		err = report.WriteText(e.env.stdout)
 	}

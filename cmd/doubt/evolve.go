@@ -86,7 +86,7 @@ func evolveCommand(env *environment, repository *string) *cobra.Command {
 			case err != nil:
 				return err
 			case output.name == "json":
-				err = printJSON(env.stdout, result)
+				err = text.WriteJSON(env.stdout, result)
 			default:
 				err = writeVerdict(env.stdout, result, *repository)
 			}
@@ -150,7 +150,7 @@ func showPrompts(ctx context.Context, w io.Writer, a archive, output *format, ve
 		return err
 	}
 	if output.name == "json" {
-		return printJSON(w, struct {
+		return text.WriteJSON(w, struct {
 			Prompts []store.Prompt `json:"prompts"`
 		}{append([]store.Prompt{}, all...)})
 	}

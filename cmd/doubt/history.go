@@ -3,10 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,6 +12,7 @@ import (
 	"doubt/internal/git"
 	"doubt/internal/history"
 	"doubt/internal/store"
+	"doubt/internal/text"
 )
 
 // archive is the store, with the one repository in it that a command is about.
@@ -108,7 +107,7 @@ func listRuns(ctx context.Context, env *environment, a archive, output *format, 
 	}
 	entries = entries[:min(len(entries), limit)]
 	if output.name == "json" {
-		return printJSON(env.stdout, struct {
+		return text.WriteJSON(env.stdout, struct {
 			Runs []history.Entry `json:"runs"`
 		}{entries})
 	}
@@ -152,11 +151,4 @@ func unknownRun(id string, err error) error {
 		return fmt.Errorf("no run %q is on record; doubt history lists them", id)
 	}
 	return err
-}
-
-func printJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }

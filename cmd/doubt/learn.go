@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"doubt/internal/learn"
+	"doubt/internal/text"
 )
 
 func learnCommand(env *environment) *cobra.Command {
@@ -42,7 +43,7 @@ func showLessons(ctx context.Context, env *environment, a archive, output *forma
 	}
 	switch output.name {
 	case "json":
-		return printJSON(env.stdout, struct {
+		return text.WriteJSON(env.stdout, struct {
 			Lessons learn.Lessons `json:"lessons"`
 		}{lessons})
 	case "agents":

@@ -22,6 +22,11 @@ var (
 	ErrRefused  = errors.New("the model refused the request")
 )
 
+// Fruitless reports whether a conversation failed for what was in it, so that another may yet succeed.
+func Fruitless(err error) bool {
+	return errors.Is(err, ErrNoAnswer) || errors.Is(err, ErrOverflow) || errors.Is(err, ErrRefused)
+}
+
 const (
 	defaultTurns = 40
 	// closingTurns is how many turns before the end the model is told to finish.

@@ -119,7 +119,7 @@ func (c Case) shortfall(run record.TestRun) string {
 	if failed := unexcused(run, c.Excused); len(failed) > 0 {
 		return "with the hidden tests, this fails: " + record.ListTests(failed)
 	}
-	if missing := slices.DeleteFunc(slices.Clone(c.Tests), run.Clears); len(missing) > 0 {
+	if missing := run.Uncleared(c.Tests); len(missing) > 0 {
 		return "this did not run: " + record.ListTests(missing)
 	}
 	if len(run.With(record.Pass)) == 0 {

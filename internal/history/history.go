@@ -144,7 +144,7 @@ func (l *ledger) add(run record.Run) {
 		}
 	}
 	for _, fix := range run.Loop.Fixes {
-		if c := l.byKey[caseKey{change, fix.Finding}]; c != nil && fix.Proved && !run.Loop.Draft {
+		if c := l.byKey[caseKey{change, fix.Finding}]; c != nil && run.Loop.Proves(fix) {
 			c.Remedy = remedyOf(*run.Loop, fix.Finding)
 		}
 	}

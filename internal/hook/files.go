@@ -1,8 +1,8 @@
 package hook
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"doubt/internal/git"
+	"doubt/internal/text"
 )
 
 // The hook's files, from the repository's root.
@@ -93,12 +94,9 @@ func (h *Hook) head(ctx context.Context) (git.Hash, error) {
 }
 
 func encode[T Spec | state](value T) ([]byte, error) {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false) // commands are full of & and >
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(value)
-	return []byte(out.String()), err
+	var out bytes.Buffer
+	err := text.WriteJSON(&out, value)
+	return out.Bytes(), err
 }
 
 // replaceFile writes all of the content or none. It follows a link, and keeps the file's mode.

@@ -160,6 +160,11 @@ func (f Finding) AllPlaces() []Place {
 	return append([]Place{{File: f.File, Line: f.Line, EndLine: f.EndLine}}, f.Places...)
 }
 
+// HasID returns a test for the finding with that id, for searching a list.
+func HasID(id string) func(Finding) bool {
+	return func(f Finding) bool { return f.ID == id }
+}
+
 // FindingID makes a short id from the parts that identify a finding. Callers
 // leave out line numbers and wording, so that the id outlives both. It starts
 // with a letter that is not hex, so GitHub never links it as a commit.

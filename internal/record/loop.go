@@ -66,6 +66,9 @@ type Loop struct {
 	Stuck    *Stuck       `json:"stuck,omitempty"`
 }
 
+// Proves reports whether one of the loop's fixes may be called fixed: a check shows it, and the loop is no draft.
+func (l Loop) Proves(fix Fix) bool { return fix.Proved && !l.Draft }
+
 // Iteration is one builder attempt.
 type Iteration struct {
 	N       int         `json:"n"`

@@ -88,6 +88,15 @@ func IDs(results []TestResult) []TestID {
 	return ids
 }
 
+// PlacesOf returns the lines that the results name.
+func PlacesOf(results []TestResult) []Place {
+	var places []Place
+	for _, result := range results {
+		places = append(places, result.Places...)
+	}
+	return places
+}
+
 // TestRun is one run of the oracle, whole or in part, on one tree.
 type TestRun struct {
 	Tree string
@@ -136,6 +145,11 @@ func (r TestRun) Clears(id TestID) bool {
 		return false
 	}
 	return sound || slices.ContainsFunc(r.Results, func(result TestResult) bool { return id.Covers(result.ID) })
+}
+
+// Uncleared returns those of the tests that the run does not show passing.
+func (r TestRun) Uncleared(tests []TestID) []TestID {
+	return slices.DeleteFunc(slices.Clone(tests), r.Clears)
 }
 
 // Summary condenses the run for a report.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"doubt/internal/record"
+	"doubt/internal/text"
 )
 
 func (p *page) notChecked() {
@@ -84,12 +85,12 @@ func (p *page) tokens() string {
 			}
 		}
 		if spent > 0 {
-			roles = append(roles, fmt.Sprintf("%s %s", role, number(spent)))
+			roles = append(roles, fmt.Sprintf("%s %s", role, text.Number(spent)))
 		}
 	}
 	line := "Tokens: " + joinSome(", ", roles...)
 	if cached > 0 {
-		line += fmt.Sprintf(" (%s of them cached)", number(cached))
+		line += fmt.Sprintf(" (%s of them cached)", text.Number(cached))
 	}
 	return line + "."
 }

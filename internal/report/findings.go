@@ -70,7 +70,7 @@ func (p *page) evidence(f record.Finding) {
 	if f.Proof != nil {
 		for i, file := range f.Proof.Files {
 			if i == min(p.entries, 3) {
-				p.paragraph(fmt.Sprintf("%s not shown. %s", count(len(f.Proof.Files)-i, "more test file"), p.rest))
+				p.paragraph(fmt.Sprintf("%s not shown. %s", text.Count(len(f.Proof.Files)-i, "more test file"), p.rest))
 				break
 			}
 			p.listing("The prover's test", "", text.Line(file.Path, p.limits.prose)+"\n\n"+text.Clip(file.Content, p.output))
@@ -173,7 +173,7 @@ func (p *page) setAside() {
 		{"Dismissed", p.groups.dismissed},
 	} {
 		if n := len(section.findings); n > 0 {
-			p.fold(fmt.Sprintf("%s (%s)", section.title, number(n)), func() { list(p, section.findings, p.briefly) })
+			p.fold(fmt.Sprintf("%s (%s)", section.title, text.Number(n)), func() { list(p, section.findings, p.briefly) })
 		}
 	}
 }
@@ -193,7 +193,7 @@ func (p *page) claims() {
 		list(p, claims, p.claim)
 	}
 	if claims := byVerdict[record.Unverified]; len(claims) > 0 {
-		p.fold(fmt.Sprintf("Unverified claims (%s)", number(len(claims))), func() { list(p, claims, p.claim) })
+		p.fold(fmt.Sprintf("Unverified claims (%s)", text.Number(len(claims))), func() { list(p, claims, p.claim) })
 	}
 }
 

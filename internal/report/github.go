@@ -167,7 +167,7 @@ func FollowUp(run record.Run) (title, body string) {
 		run.Loop = &record.Loop{}
 	}
 	body = fit(run, Delivery{}, func(p *page) {
-		findings := count(len(p.groups.proved)+len(p.groups.drafted), "finding")
+		findings := text.Count(len(p.groups.proved)+len(p.groups.drafted), "finding")
 		switch {
 		case len(run.Loop.Fixes) == 0 && p.isDraft():
 			title = "Draft changes from Doubt"

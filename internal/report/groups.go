@@ -47,7 +47,7 @@ func group(run record.Run) groups {
 				r.finding = findings[i]
 			}
 			repaired[fix.Finding] = true
-			if fix.Proved && !loop.Draft {
+			if loop.Proves(fix) {
 				g.proved = append(g.proved, r)
 			} else {
 				g.drafted = append(g.drafted, r)

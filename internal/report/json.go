@@ -1,14 +1,11 @@
 package report
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"io"
-	"unicode"
 
 	"doubt/internal/record"
+	"doubt/internal/text"
 )
 
 // JSON writes the whole run. The lists of its contract are [] when empty, never null.
@@ -22,7 +19,7 @@ func JSON(w io.Writer, run record.Run) error {
 		loop.Remaining = withPlaces(loop.Remaining)
 		run.Loop = &loop
 	}
-	return writeJSON(w, run)
+	return text.WriteJSON(w, run)
 }
 
 func notNil[T any](items []T) []T {
@@ -40,26 +37,4 @@ func withPlaces(findings []record.Finding) []record.Finding {
 		all[i] = f
 	}
 	return all
-}
-
-// writeJSON also escapes the control characters that encoding/json lets
-// through, since the output may go to a terminal. The values stay the same.
-func writeJSON(w io.Writer, value any) error {
-	var encoded, safe bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
-		return fmt.Errorf("writing the run as JSON: %w", err)
-	}
-	safe.Grow(encoded.Len())
-	for _, r := range encoded.String() {
-		if r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			fmt.Fprintf(&safe, `\u%04x`, r)
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	_, err := safe.WriteTo(w)
-	return err
 }

@@ -11,9 +11,9 @@ import (
 // loopStatus says in a sentence or two how far the loop got.
 func (p *page) loopStatus() string {
 	loop := p.run.Loop
-	spent := count(len(loop.Iterations), "iteration")
+	spent := text.Count(len(loop.Iterations), "iteration")
 	if loop.MaxIterations > 0 {
-		spent = fmt.Sprintf("%d of %s", len(loop.Iterations), count(loop.MaxIterations, "iteration"))
+		spent = fmt.Sprintf("%d of %s", len(loop.Iterations), text.Count(loop.MaxIterations, "iteration"))
 	}
 	var status string
 	switch loop.Outcome {
@@ -126,7 +126,7 @@ func (p *page) stuck() {
 	}
 	stuck := p.run.Loop.Stuck
 	p.heading("Where the loop got stuck")
-	p.paragraph(fmt.Sprintf("With %s passing, it could not get past: %s", count(stuck.Passing, "test"), p.say(stuck.Failure)))
+	p.paragraph(fmt.Sprintf("With %s passing, it could not get past: %s", text.Count(stuck.Passing, "test"), p.say(stuck.Failure)))
 	p.show("Output", "", stuck.Output)
 	list(p, stuck.Hypotheses, func(hypothesis string, _ bool) { p.entry("Hypothesis: " + p.say(hypothesis)) })
 	if stuck.MoreBudget != "" {
@@ -141,7 +141,7 @@ func (p *page) iterations() {
 		return
 	}
 	iterations := p.run.Loop.Iterations
-	p.fold(fmt.Sprintf("Iterations (%s)", number(len(iterations))), func() {
+	p.fold(fmt.Sprintf("Iterations (%s)", text.Number(len(iterations))), func() {
 		list(p, iterations, func(it record.Iteration, _ bool) {
 			verdict := p.say(string(it.Verdict))
 			if it.Verdict != record.Kept {

@@ -6,7 +6,6 @@ package report
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"doubt/internal/record"
@@ -75,7 +74,7 @@ func (p *page) show(label, command, output string) {
 // as something that was never tested.
 func (p *page) showPatch(label, patch string) {
 	if len(patch) > p.patch {
-		p.paragraph(fmt.Sprintf("The patch (%s) is too long to show here. %s", count(len(patch), "byte"), p.rest))
+		p.paragraph(fmt.Sprintf("The patch (%s) is too long to show here. %s", text.Count(len(patch), "byte"), p.rest))
 		return
 	}
 	p.patch -= len(patch)
@@ -94,36 +93,13 @@ func list[T any](p *page, items []T, write func(item T, withOutput bool)) {
 		write(item, i < p.shown)
 	}
 	if left := len(items) - p.entries; left > 0 {
-		p.entry(fmt.Sprintf("%s more not shown. %s", number(left), p.rest))
+		p.entry(fmt.Sprintf("%s more not shown. %s", text.Number(left), p.rest))
 	}
 }
 
 // names joins the first few of many names.
 func names[T any](p *page, items []T, name func(T) string) string {
-	most := min(p.entries, 10)
-	var shown []string
-	for _, item := range items[:min(len(items), most)] {
-		shown = append(shown, p.name(name(item)))
-	}
-	if left := len(items) - most; left > 0 {
-		return fmt.Sprintf("%s and %s more", strings.Join(shown, ", "), number(left))
-	}
-	return strings.Join(shown, ", ")
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return number(n) + " " + noun
-}
-
-func number[N int | int64](n N) string {
-	digits := strconv.FormatInt(int64(n), 10)
-	for i := len(digits) - 3; i > 0 && n > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
+	return text.List(items, min(p.entries, 10), func(item T) string { return p.name(name(item)) })
 }
 
 func short(hash string) string { return text.Line(hash[:min(len(hash), 12)], 12) }

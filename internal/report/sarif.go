@@ -93,7 +93,7 @@ func SARIF(w io.Writer, run record.Run) error {
 			out.Tool.Driver.Rules = append(out.Tool.Driver.Rules, sarifRule{result.RuleID})
 		}
 	}
-	return writeJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{out}})
+	return text.WriteJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{out}})
 }
 
 func invocationOf(run record.Run) sarifInvocation {

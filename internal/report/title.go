@@ -70,7 +70,7 @@ func tally(run record.Run) string {
 	var parts []string
 	for _, severity := range []record.Severity{record.High, record.Medium, record.Low} {
 		if counts[severity] > 0 {
-			parts = append(parts, fmt.Sprintf("%s %s", number(counts[severity]), severity))
+			parts = append(parts, fmt.Sprintf("%s %s", text.Number(counts[severity]), severity))
 		}
 	}
 	switch {
@@ -90,10 +90,10 @@ func gaps(run record.Run) string {
 	case run.Tests == nil && run.Kind != record.KindGuard:
 		tests = "no tests ran"
 	case len(run.FailingOnBase) > 0:
-		tests = count(len(run.FailingOnBase), "test") + " failing on the base too"
+		tests = text.Count(len(run.FailingOnBase), "test") + " failing on the base too"
 	}
 	if len(run.Unchecked) > 0 {
-		unchecked = count(len(run.Unchecked), "thing") + " not checked"
+		unchecked = text.Count(len(run.Unchecked), "thing") + " not checked"
 	}
 	return joinSome("; ", tests, unchecked)
 }

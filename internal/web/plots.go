@@ -8,6 +8,7 @@ import (
 	"doubt/internal/history"
 	"doubt/internal/record"
 	"doubt/internal/store"
+	"doubt/internal/text"
 )
 
 // Plots are SVG with places in percent, so their text keeps its size on any screen.
@@ -80,7 +81,7 @@ func plotScores(run record.Run) *scorePlot {
 			p.Across = append(p.Across, tick{d.X, fmt.Sprint(it.N)})
 		}
 	}
-	p.Summary = fmt.Sprintf("%s went from %s to %s in %s", p.Title, score(loop.Start), score(loop.Iterations[last-1].Score), count(last, "iteration"))
+	p.Summary = fmt.Sprintf("%s went from %s to %s in %s", p.Title, score(loop.Start), score(loop.Iterations[last-1].Score), text.Count(last, "iteration"))
 	return p
 }
 
@@ -128,7 +129,7 @@ func plotTokens(days []store.Day, today time.Time) tokenPlot {
 		left, name := share(i)*slot, day.Format("2 Jan")
 		if tokens := spent[day.Format(time.DateOnly)]; tokens > 0 {
 			height := max(share(float64(tokens)/top), 0.01)
-			p.Bars = append(p.Bars, bar{X: left + slot/8, Y: 1 - height, Width: slot * 3 / 4, Height: height, Title: name + ": " + number(tokens) + " tokens"})
+			p.Bars = append(p.Bars, bar{X: left + slot/8, Y: 1 - height, Width: slot * 3 / 4, Height: height, Title: name + ": " + text.Number(tokens) + " tokens"})
 		}
 		if (tokenDays-1-i)%7 == 0 {
 			p.Across = append(p.Across, tick{left + slot/2, name})

@@ -19,7 +19,7 @@ import (
 var files embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"short": short, "count": count, "number": number, "compact": compact, "percent": percent, "duration": duration, "score": score,
+	"short": short, "count": text.Count, "number": text.Number[int64], "compact": compact, "percent": percent, "duration": duration, "score": score,
 	"tone": tone, "diff": diffLines, "red": red, "green": green, "plain": plain, "after": after, "recent": recent, "capital": capital,
 }).ParseFS(files, "pages/*.html"))
 

@@ -12,6 +12,7 @@ import (
 	"doubt/internal/record"
 	"doubt/internal/report"
 	"doubt/internal/store"
+	"doubt/internal/text"
 )
 
 const (
@@ -152,20 +153,20 @@ func verdict(run record.Run, entry history.Entry) string {
 	case loop.Outcome == record.Refused:
 		return "The loop did not start"
 	case run.Kind == record.KindLoop && len(loop.Iterations) > 0:
-		return fmt.Sprintf("The score went from %s to %s in %s", score(loop.Start), score(loop.Score), count(len(loop.Iterations), "iteration"))
+		return fmt.Sprintf("The score went from %s to %s in %s", score(loop.Start), score(loop.Score), text.Count(len(loop.Iterations), "iteration"))
 	case run.Kind == record.KindLoop:
 		return capital(report.CheckTitle(run))
 	}
 	proved := 0
 	for _, fix := range loop.Fixes {
-		if fix.Proved && !loop.Draft {
+		if loop.Proves(fix) {
 			proved++
 		}
 	}
-	spent := count(len(loop.Iterations), "iteration")
+	spent := text.Count(len(loop.Iterations), "iteration")
 	switch {
 	case proved > 0:
-		return fmt.Sprintf("%s fixed with proof, in %s", count(proved, "finding"), spent)
+		return fmt.Sprintf("%s fixed with proof, in %s", text.Count(proved, "finding"), spent)
 	case len(loop.Commits) > 0:
 		return "A draft for a person to judge, after " + spent
 	}
@@ -176,7 +177,7 @@ func (view *runView) addFindings(cases map[string]*history.Case) {
 	findings := slices.Clone(view.Findings)
 	if view.Loop != nil {
 		for _, met := range view.Loop.Remaining {
-			if !slices.ContainsFunc(findings, func(f record.Finding) bool { return f.ID == met.ID }) {
+			if !slices.ContainsFunc(findings, record.HasID(met.ID)) {
 				findings = append(findings, met)
 			}
 		}
@@ -209,7 +210,7 @@ func (view *runView) finding(f record.Finding, c *history.Case) findingView {
 	}
 	if loop := view.Loop; loop != nil {
 		if i := slices.IndexFunc(loop.Fixes, func(fix record.Fix) bool { return fix.Finding == f.ID }); i >= 0 {
-			shown.Repair, shown.Proved = &loop.Fixes[i], loop.Fixes[i].Proved && !loop.Draft
+			shown.Repair, shown.Proved = &loop.Fixes[i], loop.Proves(loop.Fixes[i])
 		}
 	}
 	return shown

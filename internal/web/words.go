@@ -7,19 +7,7 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 )
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return number(int64(n)) + " " + noun + "s"
-}
-
-func number(n int64) string { return message.NewPrinter(language.English).Sprint(n) }
 
 // compact rounds a number for an axis or a tile.
 func compact(n int64) string {

@@ -98,7 +98,7 @@ func (s *seat) read(part excerpt.Part, converse func(excerpt.Part) (answer, erro
 		s.err = err
 		s.failures++
 		// Only these depend on the part. The provider has already retried the others.
-		if !errors.Is(err, agent.ErrOverflow) && !errors.Is(err, agent.ErrRefused) && !errors.Is(err, agent.ErrNoAnswer) {
+		if !agent.Fruitless(err) {
 			s.failures = maxFailures
 		}
 	}

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"doubt/checks/internal/auditor/excerpt"
 	"doubt/checks/internal/source"
 	"doubt/config"
 	"doubt/internal/git"
+	"doubt/internal/text"
 )
 
 const (
@@ -100,13 +100,5 @@ func (o omissions) notes() []string {
 }
 
 func listPaths(paths []string) string {
-	var names []string
-	for _, path := range slices.Sorted(slices.Values(paths))[:min(len(paths), maxListedPaths)] {
-		names = append(names, excerpt.Name(path))
-	}
-	list := strings.Join(names, ", ")
-	if extra := len(paths) - len(names); extra > 0 {
-		list += fmt.Sprintf(" and %d more", extra)
-	}
-	return list
+	return text.List(slices.Sorted(slices.Values(paths)), maxListedPaths, excerpt.Name)
 }

@@ -102,11 +102,7 @@ func (s Set) Notes(changed []string) []string {
 	if len(missing) == 0 {
 		return notes
 	}
-	list := strings.Join(missing[:min(len(missing), maxNamedFiles)], ", ")
-	if extra := len(missing) - maxNamedFiles; extra > 0 {
-		list += fmt.Sprintf(" and %d more", extra)
-	}
-	return append(notes, "Changed, but not among the declared files: "+list)
+	return append(notes, "Changed, but not among the declared files: "+text.List(missing, maxNamedFiles, func(name string) string { return name }))
 }
 
 var (

@@ -39,7 +39,7 @@ func (t *trial) foundation(ctx context.Context, b basis, files []record.TestFile
 		return "", err
 	}
 	run, err := t.Bench.Test(ctx, onBase, record.IDs(failing)...)
-	if err != nil || slices.ContainsFunc(failing, func(f record.TestResult) bool { return !run.Clears(f.ID) }) {
+	if err != nil || len(run.Uncleared(record.IDs(failing))) > 0 {
 		return "", err
 	}
 	return "the same test passes on the base", nil
