@@ -39,7 +39,7 @@ func (a *audit) prove(ctx context.Context) error {
 			continue
 		}
 		a.Progress.Say("writing a test to reproduce " + f.ID)
-		result, err := a.newProver().Reproduce(ctx, *f)
+		result, err := a.reproduce(ctx, *f)
 		switch {
 		case errors.Is(err, agent.ErrBudget), agent.Fruitless(err):
 			a.unchecked("reproducing %s: %v", f.ID, err)
@@ -53,12 +53,22 @@ func (a *audit) prove(ctx context.Context) error {
 	return nil
 }
 
-func (l *Lab) newProver() prover.Prover {
+func (l *Lab) reproduce(ctx context.Context, f record.Finding) (prover.Result, error) {
+	p, err := l.newProver(ctx, l.headTree, []string{f.File})
+	if err != nil {
+		return prover.Result{}, err
+	}
+	return p.Reproduce(ctx, f)
+}
+
+// newProver writes tests for a tree, by the rules for some paths.
+func (l *Lab) newProver(ctx context.Context, tree git.Hash, paths []string) (prover.Prover, error) {
+	rules, err := l.Instructions(ctx, paths)
 	s := l.Statement
 	return prover.Prover{
-		Model: l.Prover, Meter: l.Meter, Repo: l.Repo, Bench: proverBench{l}, Base: l.baseTree, Head: l.headTree,
+		Model: l.Prover, Meter: l.Meter, Repo: l.Repo, Bench: proverBench{l}, Base: l.baseTree, Head: tree, Rules: rules,
 		Claims: slices.Concat([]string{s.Title, s.Body, string(s.ClaimsFile)}, s.Commits),
-	}
+	}, err
 }
 
 // proverBench is the lab as the prover needs it.
@@ -125,8 +135,10 @@ func (l *Lab) WithTests(ctx context.Context, tree git.Hash, files []record.TestF
 // Specify has the prover turn a requirement into tests that fail on tree. It
 // returns no files, and the reason, where it could not.
 func (l *Lab) Specify(ctx context.Context, tree git.Hash, requirement string) (record.Proof, []record.TestID, error) {
-	p := l.newProver()
-	p.Head = tree
+	p, err := l.newProver(ctx, tree, git.Paths(l.changes))
+	if err != nil {
+		return record.Proof{}, nil, err
+	}
 	result, err := p.Specify(ctx, requirement)
 	return result.Proof, record.IDs(result.Tests), err
 }

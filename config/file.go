@@ -33,7 +33,7 @@ type Audit struct {
 	IgnorePaths   Globs         `key:"ignore_paths" doc:"Files to leave out of the audit."`
 	IgnoreAuthors []string      `key:"ignore_authors" is:"login" doc:"Logins whose pull requests are skipped."`
 	Skip          []SkipKind    `key:"skip" enum:"docs,comments,typos,config" doc:"The kinds of change that get no model call."`
-	Instructions  []Instruction `key:"instructions" doc:"Text for the auditors."`
+	Instructions  []Instruction `key:"instructions" doc:"Text for the auditors, which the prover and the builder see too."`
 }
 
 // FailOn is the lowest severity that fails the check.

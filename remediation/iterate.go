@@ -66,7 +66,11 @@ func (l *loop) iterate(ctx context.Context, t target, b builder, e *effort) erro
 	if err != nil {
 		return err
 	}
-	made, err := b.build(ctx, l.taskFor(t, e, n, from))
+	brief, err := l.taskFor(ctx, t, e, n, from)
+	if err != nil {
+		return err
+	}
+	made, err := b.build(ctx, brief)
 	if err != nil {
 		return fmt.Errorf("the builder (%s) failed: %w", b.name, err)
 	}

@@ -46,6 +46,10 @@ func (l *loop) askPlanner(ctx context.Context, t target, e *effort) (made *plan,
 	if err != nil {
 		return nil, err
 	}
+	brief, err := l.taskFor(ctx, t, e, len(l.iterations)+1, from)
+	if err != nil {
+		return nil, err
+	}
 	submit := agent.NewTool("plan", "Hand in the new plan.", func(_ context.Context, p plan) (string, error) {
 		if p.Approach == "" || len(p.Hypotheses) < 2 {
 			return "", errors.New("give an approach, and two hypotheses")
@@ -60,7 +64,7 @@ func (l *loop) askPlanner(ctx context.Context, t target, e *effort) (made *plan,
 		Role: record.Builder, Model: l.Model, Meter: l.Lab.Meter, MaxTurns: maxPlannerTurns, ProseEnds: true,
 		Tools: append(agent.ReadTools(files), submit.Final()),
 	}
-	if conversation.System, conversation.Prompt, err = render("planner.tmpl", "task.tmpl", l.taskFor(t, e, len(l.iterations)+1, from)); err != nil {
+	if conversation.System, conversation.Prompt, err = render("planner.tmpl", "task.tmpl", brief); err != nil {
 		return nil, err
 	}
 	_, err = agent.Run(ctx, conversation)

@@ -54,9 +54,16 @@ func (r reading) has(key string) bool {
 	return ok
 }
 
-func (t target) names(path string) bool {
-	return slices.ContainsFunc(t.places, func(p record.Place) bool { return p.File == path })
+// files are those of its places.
+func (t target) files() []string {
+	files := make([]string, len(t.places))
+	for i, place := range t.places {
+		files[i] = place.File
+	}
+	return files
 }
+
+func (t target) names(path string) bool { return slices.Contains(t.files(), path) }
 
 // failuresOf returns the run's failures that are one of the tests, or that kept one from running.
 func failuresOf(run record.TestRun, tests []record.TestID) []record.TestResult {

@@ -1,6 +1,7 @@
 package remediation
 
 import (
+	"context"
 	"embed"
 	"errors"
 	"fmt"
@@ -39,6 +40,7 @@ const (
 type task struct {
 	from git.Hash
 
+	Rules                  string
 	N, Max                 int
 	Title, Advice, Quote   string
 	Revert                 string
@@ -56,11 +58,16 @@ type task struct {
 	Sections               prompt.Sections
 }
 
-func (l *loop) taskFor(t target, e *effort, n int, from git.Hash) task {
+func (l *loop) taskFor(ctx context.Context, t target, e *effort, n int, from git.Hash) (task, error) {
 	s := l.Lab.Statement
 	changed := git.Paths(l.Lab.Changes())
+	rules, err := l.Lab.Instructions(ctx, slices.Concat(changed, t.files()))
+	if err != nil {
+		return task{}, err
+	}
 	result := task{
-		from: from, N: n, Max: l.maxIterations, Title: t.title, Advice: t.advice, Quote: t.quote, Command: t.command, Output: t.output,
+		Rules: rules,
+		from:  from, N: n, Max: l.maxIterations, Title: t.title, Advice: t.advice, Quote: t.quote, Command: t.command, Output: t.output,
 		Places: t.places[:min(len(t.places), maxPlaces)], Proof: t.proof, Changed: changed[:min(len(changed), maxPlaces)],
 		Intent:  text.Clip(strings.TrimSpace(strings.Join(append([]string{s.Title, s.Body, string(s.ClaimsFile)}, s.Commits...), "\n")), maxIntent),
 		Stalled: e.stalled, Plan: e.plan, Lessons: l.Lessons, AllowTestEdits: l.AllowTestEdits, Roving: t.roaming, Promise: l.promise,
@@ -82,7 +89,7 @@ func (l *loop) taskFor(t target, e *effort, n int, from git.Hash) task {
 		}
 		result.Tried = append(result.Tried, it)
 	}
-	return result
+	return result, nil
 }
 
 func render[Data task | grading](system, prompt string, t Data) (string, string, error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"doubt/checks/internal/auditor/excerpt"
+	"doubt/checks/internal/instructions"
 	"doubt/checks/internal/source"
 	"doubt/config"
 	"doubt/internal/git"
@@ -101,4 +102,17 @@ func (o omissions) notes() []string {
 
 func listPaths(paths []string) string {
 	return text.List(slices.Sorted(slices.Values(paths)), maxListedPaths, excerpt.Name)
+}
+
+// cutRules names the instruction files that the given conversations did not get whole.
+func cutRules(b instructions.Book, conversations [][]string) []string {
+	var all []string
+	for _, paths := range conversations {
+		_, cut := b.For(paths)
+		all = append(all, cut...)
+	}
+	if len(all) == 0 {
+		return nil
+	}
+	return []string{"Instruction files too long to give the auditors whole: " + listPaths(slices.Compact(slices.Sorted(slices.Values(all))))}
 }

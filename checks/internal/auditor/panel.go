@@ -9,6 +9,7 @@ import (
 
 	"doubt/checks/internal/auditor/excerpt"
 	"doubt/checks/internal/claims"
+	"doubt/checks/internal/instructions"
 	"doubt/config"
 	"doubt/internal/agent"
 	"doubt/internal/git"
@@ -101,7 +102,7 @@ func (p Panel) audit(ctx context.Context, req Request) (*Result, error) {
 	findings := ledger.settle(heard, scope)
 
 	reading := &record.Reading{Base: string(req.Base), Head: string(req.Head), Settings: settings(req.Changes), Pending: hearing.unread()}
-	reading.Caveats = slices.Concat(hearing.caveats(p.quorum()), heard.caveats, rules.caveats(hearing.paths()))
+	reading.Caveats = slices.Concat(hearing.caveats(p.quorum()), heard.caveats, cutRules(rules, hearing.paths()))
 	if len(parts) == 0 && scope.incremental {
 		reading.Caveats = req.Previous.Reading.Caveats
 	}
@@ -128,3 +129,7 @@ func notAuditors(f record.Finding) bool {
 func (p Panel) seats() int { return max(1, p.Config.Audit.Auditors) }
 
 func (p Panel) quorum() int { return min(max(1, p.Config.Audit.Quorum), p.seats()) }
+
+func (p Panel) openRules(ctx context.Context) (instructions.Book, error) {
+	return instructions.Open(ctx, p.Repo, p.Policy, p.Config.Audit.Instructions)
+}

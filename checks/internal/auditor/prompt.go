@@ -2,6 +2,7 @@ package auditor
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"embed"
 	"fmt"
 	"maps"
@@ -11,7 +12,9 @@ import (
 
 	"doubt/checks/internal/auditor/excerpt"
 	"doubt/checks/internal/claims"
+	"doubt/checks/internal/instructions"
 	"doubt/internal/agent"
+	"doubt/internal/git"
 	sections "doubt/internal/prompt"
 	"doubt/internal/record"
 	"doubt/internal/text"
@@ -50,7 +53,7 @@ type prompt struct {
 
 // brief fills the audit and recheck templates. Every string but the rules is untrusted.
 type brief struct {
-	Rules                              []rule
+	Rules                              string
 	Lessons, Description, Claims, Gaps string
 	Dismissed, Open, Others            string
 	Original, Diff                     string
@@ -86,7 +89,7 @@ func (p Panel) systemPrompt(seat int) (string, error) {
 	return render("system.tmpl", data)
 }
 
-func newBrief(part excerpt.Part, all []excerpt.Piece, set claims.Set, rules rulebook) brief {
+func newBrief(part excerpt.Part, all []excerpt.Piece, set claims.Set, rules instructions.Book) brief {
 	b := brief{
 		Description: text.Clip(strings.TrimSpace(set.Title+"\n\n"+set.Body), maxDescriptionBytes),
 		Gaps:        strings.Join(set.NotHandled, "\n"),
@@ -96,11 +99,11 @@ func newBrief(part excerpt.Part, all []excerpt.Piece, set claims.Set, rules rule
 	for i, claim := range set.Claims {
 		b.Claims += fmt.Sprintf("%d. %s\n", i+1, claim)
 	}
-	b.Rules, _ = rules.forPaths(part.Paths())
+	b.Rules, _ = rules.For(part.Paths())
 	return b
 }
 
-func auditPrompt(part excerpt.Part, s scope, l *ledger, rules rulebook) (prompt, error) {
+func auditPrompt(part excerpt.Part, s scope, l *ledger, rules instructions.Book) (prompt, error) {
 	b := newBrief(part, s.pieces, l.req.Claims, rules)
 	b.Incremental = s.incremental && !s.again
 	b.Dismissed = listDismissed(l.req)
@@ -183,4 +186,16 @@ func describe(f record.Finding) string {
 		places = append(places, fmt.Sprintf("%s:%d", excerpt.Name(place.File), place.Line))
 	}
 	return text.Line(strings.Join(places, " "), maxEntryBytes) + ": " + text.Line(f.Issue, maxEntryBytes)
+}
+
+// digest identifies everything besides the changes that could alter their audit's result.
+func (p Panel) digest(book instructions.Book, changes []git.Change) string {
+	rules, _ := book.For(git.Paths(changes))
+	sum := sha256.New()
+	for seat := range p.seats() {
+		fmt.Fprintf(sum, "%q", p.Models[seat%len(p.Models)].Name())
+	}
+	fmt.Fprintf(sum, "%d %q %q %q", p.quorum(), p.Config.Audit.IgnorePaths, rules, promptText())
+	fmt.Fprint(sum, BuiltIn().With(p.Sections).Version())
+	return fmt.Sprintf("%x", sum.Sum(nil)[:12])
 }

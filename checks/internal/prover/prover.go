@@ -50,6 +50,8 @@ type Prover struct {
 	Base, Head git.Hash
 	// Claims are the author's words, which an expectation may rest on.
 	Claims []string
+	// Rules are the maintainers', as a prompt shows them.
+	Rules string
 }
 
 // Result is what running the prover's test showed.
@@ -64,6 +66,7 @@ type Result struct {
 type brief struct {
 	Finding     *record.Finding
 	Requirement string
+	Rules       string
 	Claims      string
 	Command     string
 	Examples    []string
@@ -100,7 +103,7 @@ func (p Prover) converse(ctx context.Context, b brief) (Result, error) {
 	}
 	defer d.Close()
 
-	b.Command, b.Examples = before.Command, examples(head, b.Finding)
+	b.Rules, b.Command, b.Examples = p.Rules, before.Command, examples(head, b.Finding)
 	task := agent.Task{Role: record.Prover, Model: p.Model, Meter: p.Meter, MaxTurns: maxTurns, ProseEnds: true}
 	if task.System, task.Prompt, err = render(b); err != nil {
 		return Result{}, err

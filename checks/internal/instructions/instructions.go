@@ -1,9 +1,10 @@
-package auditor
+// Package instructions reads what the maintainers tell a model: their
+// instruction files, and the config's audit.instructions.
+package instructions
 
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"path"
 	"slices"
@@ -21,22 +22,23 @@ const (
 
 var ruleFiles = []string{"REVIEW.md", "AGENTS.md", "CLAUDE.md"}
 
-// rule is the maintainers' word to the auditors. The fields are read by the prompts.
+// rule is one file or configured instruction.
 type rule struct{ Source, Text string }
 
-// rulebook is every instruction in the policy.
-type rulebook struct {
+// Book is every instruction in the policy.
+type Book struct {
 	configured []config.Instruction
 	// files are in the order in which they get room: the root's first.
 	files []rule
 }
 
-func (p Panel) openRules(ctx context.Context) (rulebook, error) {
-	book := rulebook{configured: p.Config.Audit.Instructions}
-	if p.Policy == "" {
+// Open reads the instruction files of the commit policy. With no commit there are none.
+func Open(ctx context.Context, repo *git.Repo, policy git.Hash, configured []config.Instruction) (Book, error) {
+	book := Book{configured: configured}
+	if policy == "" {
 		return book, nil
 	}
-	tree, err := p.Repo.Tree(ctx, p.Policy)
+	tree, err := repo.Tree(ctx, policy)
 	if err != nil {
 		return book, fmt.Errorf("read the instruction files: %w", err)
 	}
@@ -78,8 +80,18 @@ func readThroughLink(tree *git.Tree, name string) ([]byte, error) {
 	return tree.Read(name)
 }
 
-// forPaths returns the rules for a conversation about some paths, and the files that did not fit whole.
-func (b rulebook) forPaths(paths []string) (rules []rule, cut []string) {
+// For writes the rules for a conversation about some paths, as a prompt shows
+// them, and names the files that did not fit whole. It is "" where there are none.
+func (b Book) For(paths []string) (shown string, cut []string) {
+	rules, cut := b.choose(paths)
+	blocks := make([]string, len(rules))
+	for i, r := range rules {
+		blocks[i] = fmt.Sprintf("<rules from=%q>\n%s\n</rules>", r.Source, r.Text)
+	}
+	return strings.Join(blocks, "\n"), cut
+}
+
+func (b Book) choose(paths []string) (rules []rule, cut []string) {
 	for _, instruction := range b.configured {
 		switch {
 		case len(instruction.Paths) == 0:
@@ -105,29 +117,4 @@ func (b rulebook) forPaths(paths []string) (rules []rule, cut []string) {
 		}
 	}
 	return rules, cut
-}
-
-// caveats names the instruction files that the given conversations did not get whole.
-func (b rulebook) caveats(conversations [][]string) []string {
-	var all []string
-	for _, paths := range conversations {
-		_, cut := b.forPaths(paths)
-		all = append(all, cut...)
-	}
-	if len(all) == 0 {
-		return nil
-	}
-	return []string{"Instruction files too long to give the auditors whole: " + listPaths(slices.Compact(slices.Sorted(slices.Values(all))))}
-}
-
-// digest identifies everything besides the changes that could alter their audit's result.
-func (p Panel) digest(book rulebook, changes []git.Change) string {
-	rules, _ := book.forPaths(git.Paths(changes))
-	sum := sha256.New()
-	for seat := range p.seats() {
-		fmt.Fprintf(sum, "%q", p.Models[seat%len(p.Models)].Name())
-	}
-	fmt.Fprintf(sum, "%d %q %q %q", p.quorum(), p.Config.Audit.IgnorePaths, rules, promptText())
-	fmt.Fprint(sum, BuiltIn().With(p.Sections).Version())
-	return fmt.Sprintf("%x", sum.Sum(nil)[:12])
 }
