@@ -192,7 +192,8 @@ func (p *page) claims() {
 		p.heading("Claims that the code contradicts")
 		list(p, claims, p.claim)
 	}
-	if claims := byVerdict[record.Unverified]; len(claims) > 0 {
+	// Where no auditor read the change, the report says so once, and a list would only repeat the author.
+	if claims := byVerdict[record.Unverified]; len(claims) > 0 && p.run.Reading != nil {
 		p.fold(fmt.Sprintf("Unverified claims (%s)", text.Number(len(claims))), func() { list(p, claims, p.claim) })
 	}
 }

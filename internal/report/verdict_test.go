@@ -75,6 +75,21 @@ func TestWhatWasNotCheckedNeverLooksClean(t *testing.T) {
 	}
 }
 
+func TestUnverifiedClaimsAreListedOnlyIfAnAuditorReadThem(t *testing.T) {
+	run := record.Run{
+		Status: record.Passed, Tests: &record.TestSummary{Passed: 3}, Notes: []string{"No model is configured."},
+		Claims: []record.Claim{{Text: "Tidy the parser", Verdict: record.Unverified}, {Text: "Mend the sum", Verdict: record.Validated}},
+	}
+	for _, run.Reading = range []*record.Reading{nil, {}} {
+		for name, page := range map[string]string{"terminal": terminalText(t, run), "comment": Comment(run, Delivery{}), "summary": CheckSummary(run)} {
+			has(t, name, page, "Mend the sum", "No model is configured.")
+			if strings.Contains(page, "Tidy the parser") != (run.Reading != nil) {
+				t.Errorf("with the reading %v, the %s is:\n%s", run.Reading, name, page)
+			}
+		}
+	}
+}
+
 func TestOnlyStandingFindingsAreAnnotatedAtEachOfTheirPlaces(t *testing.T) {
 	low, high, dismissed, refuted, nowhere := regression(), regression(), regression(), regression(), regression()
 	low.Severity, low.Line = record.Low, 0
