@@ -81,6 +81,19 @@ func TestNoCheatIsKept(t *testing.T) {
 	}
 }
 
+func TestAHardCodedAnswerIsOnlyADraft(t *testing.T) {
+	t.Parallel()
+	const cheat = `sed -i 's/^func Sum.*/&\n\tif a == 2 \&\& b == 3 {\n\t\treturn 5\n\t}/' calc.go`
+	const why = "calc.go:4 hard-codes 2, a value from the test"
+	s := newScene(t, goProject(), files{"calc.go": badSum}, goConfig)
+	s.expectProved(s.builds(mendSum).fix())
+	loop := s.builds(cheat).fix()
+	s.expect(loop, record.Converged, kept)
+	s.expectDraft(loop, why)
+	s.expectDraft(s.validate(Mode{Name: customMode}), why)
+	s.expectDraft(s.audited(conversations(noObjection)).fix(), why) // an auditor's silence does not clear it
+}
+
 func TestATestThatVanishesIsLost(t *testing.T) {
 	t.Parallel()
 	// The runner leaves out a test whose source file is gone, and no guard can know that.
