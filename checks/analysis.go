@@ -54,7 +54,7 @@ func (l *Lab) excusesCrash(ctx context.Context, tool analyzer.Analyzer, crash er
 
 func (l *Lab) runAnalyzer(ctx context.Context, tree git.Hash, tool analyzer.Analyzer) ([]record.Finding, error) {
 	return l.Results.analyses.get(fmt.Sprintf("%s %q %q %q", tree, tool.Name, tool.Dir, tool.Run), func() ([]record.Finding, error) {
-		w, err := l.Open(ctx, tree)
+		w, err := l.open(ctx, tree)
 		if err != nil {
 			return nil, err
 		}
@@ -84,22 +84,12 @@ func (l *Lab) introduced(ctx context.Context, tool analyzer.Analyzer, from, to g
 	return findings, ctx.Err()
 }
 
-// DropBrokenAnalyzers leaves out the analyzers that can't run on the head, and returns their names.
-func (l *Lab) DropBrokenAnalyzers(ctx context.Context) []string {
-	var names []string
+// DropBrokenAnalyzers leaves out the analyzers that can't run on the head.
+func (l *Lab) DropBrokenAnalyzers(ctx context.Context) {
 	l.analyzers = slices.DeleteFunc(slices.Clone(l.analyzers), func(tool analyzer.Analyzer) bool {
 		_, err := l.runAnalyzer(ctx, l.headTree, tool)
-		if err != nil {
-			names = append(names, tool.Name)
-		}
 		return err != nil
 	})
-	return names
-}
-
-// Analyze returns every analyzer's findings on a tree.
-func (l *Lab) Analyze(ctx context.Context, tree git.Hash) ([]record.Finding, error) {
-	return l.eachAnalyzer(func(tool analyzer.Analyzer) ([]record.Finding, error) { return l.runAnalyzer(ctx, tree, tool) })
 }
 
 // Introduced returns the analyzers' findings on one tree that an earlier one lacks.
@@ -108,13 +98,9 @@ func (l *Lab) Introduced(ctx context.Context, from, to git.Hash) ([]record.Findi
 	if err != nil {
 		return nil, err
 	}
-	return l.eachAnalyzer(func(tool analyzer.Analyzer) ([]record.Finding, error) { return l.introduced(ctx, tool, from, to) })
-}
-
-func (l *Lab) eachAnalyzer(find func(analyzer.Analyzer) ([]record.Finding, error)) ([]record.Finding, error) {
 	var all []record.Finding
 	for _, tool := range l.analyzers {
-		findings, err := find(tool)
+		findings, err := l.introduced(ctx, tool, from, to)
 		if err != nil {
 			return nil, fmt.Errorf("analyzer %s failed: %w", tool.Name, err)
 		}

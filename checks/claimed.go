@@ -39,7 +39,7 @@ func (a *audit) testClaims(ctx context.Context) error {
 		return err
 	}
 	failures := slices.DeleteFunc(run.With(record.Fail), func(f record.TestResult) bool { return f.Fault != "" || !slices.Contains(tests, f.ID) })
-	if failures, _, err = a.Confirm(ctx, run, failures); err != nil {
+	if failures, _, err = a.confirm(ctx, run, failures); err != nil {
 		return err
 	}
 	if len(failures) > 0 {

@@ -129,8 +129,8 @@ func (l *Lab) Scratch(ctx context.Context, tree git.Hash) (*workspace.Workspace,
 	return l.Site.Scratch(ctx, state)
 }
 
-// Open opens a workspace that holds exactly tree and the output of the set-up.
-func (l *Lab) Open(ctx context.Context, tree git.Hash) (*workspace.Workspace, error) {
+// open opens a workspace that holds exactly tree and the output of the set-up.
+func (l *Lab) open(ctx context.Context, tree git.Hash) (*workspace.Workspace, error) {
 	state, err := l.state(ctx, tree)
 	if err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ func (l *Lab) Triage(ctx context.Context, tree git.Hash) (Triage, error) {
 			return t, err
 		}
 		l.Progress.Say("running the failures again, and on the base")
-		if failures, t.Flaky, err = l.Confirm(ctx, run, failures); err != nil || len(failures) == 0 {
+		if failures, t.Flaky, err = l.confirm(ctx, run, failures); err != nil || len(failures) == 0 {
 			return t, err
 		}
 		if err := l.compareWithBase(ctx, &t, failures); err != nil {
@@ -37,7 +37,7 @@ func (l *Lab) Triage(ctx context.Context, tree git.Hash) (Triage, error) {
 		}
 		// Blame starts a loop, so it takes a third failure in a row.
 		var flaky []record.TestID
-		t.Blamed, flaky, err = l.Confirm(ctx, run, t.Blamed)
+		t.Blamed, flaky, err = l.confirm(ctx, run, t.Blamed)
 		t.Flaky = append(t.Flaky, flaky...)
 		return t, err
 	})
@@ -78,10 +78,10 @@ func passingOracles(run record.TestRun) map[string]bool {
 	return names
 }
 
-// Confirm runs the failures of a whole run again on the same tree, and tells the
+// confirm runs the failures of a whole run again on the same tree, and tells the
 // steady ones from those that flip. A test that passes alone but keeps failing
 // among the others is steady, and is never run alone again.
-func (l *Lab) Confirm(ctx context.Context, run record.TestRun, failures []record.TestResult) (steady []record.TestResult, flaky []record.TestID, err error) {
+func (l *Lab) confirm(ctx context.Context, run record.TestRun, failures []record.TestResult) (steady []record.TestResult, flaky []record.TestID, err error) {
 	tree := git.Hash(run.Tree)
 	doubtful := record.IDs(slices.DeleteFunc(slices.Clone(failures), func(f record.TestResult) bool { return f.Fault == record.FaultBuild }))
 	if len(doubtful) == 0 {

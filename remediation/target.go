@@ -1,9 +1,12 @@
 package remediation
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"doubt/internal/record"
+	"doubt/internal/text"
 )
 
 // target is one failure, which an iteration takes on.
@@ -70,4 +73,16 @@ func failuresOf(run record.TestRun, tests []record.TestID) []record.TestResult {
 	return slices.DeleteFunc(run.With(record.Fail), func(r record.TestResult) bool {
 		return !slices.ContainsFunc(tests, func(id record.TestID) bool { return r.ID.Covers(id) || id.Covers(r.ID) })
 	})
+}
+
+func findingLine(f record.Finding) string {
+	return fmt.Sprintf("%s:%d: %s", f.File, f.Line, text.Line(f.Issue, 300))
+}
+
+func findingLines(findings []record.Finding) string {
+	lines := make([]string, len(findings))
+	for i, f := range findings {
+		lines[i] = findingLine(f)
+	}
+	return strings.Join(lines, "\n")
 }

@@ -141,3 +141,15 @@ func (dir configFolder) Read(path string) ([]byte, error) {
 	defer file.Close()
 	return config.Read(file)
 }
+
+// configAt returns a commit's config file, or none.
+func configAt(ctx context.Context, checkout *git.Checkout, commit git.Hash) ([]config.Source, error) {
+	tree, err := checkout.Tree(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	if source, found, err := config.Find(tree); found || err != nil {
+		return []config.Source{source}, err
+	}
+	return nil, nil
+}

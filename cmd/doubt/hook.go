@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"doubt/config"
 	"doubt/internal/git"
@@ -128,7 +126,7 @@ func onStop(ctx context.Context, env *environment) (answer hook.Answer) {
 		}
 	}()
 	var event hook.Event
-	if file, ok := env.stdin.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !isTerminal(env.stdin) {
 		var err error
 		if event, err = hook.ReadEvent(env.stdin); err != nil {
 			return hook.Trouble(err)
@@ -194,16 +192,9 @@ func hookJob(ctx context.Context, checkout *git.Checkout, base, head git.Hash) (
 }
 
 func policyAt(ctx context.Context, checkout *git.Checkout, commit git.Hash) (config.File, error) {
-	tree, err := checkout.Tree(ctx, commit)
+	layers, err := configAt(ctx, checkout, commit)
 	if err != nil {
 		return config.File{}, err
 	}
-	source, found, err := config.Find(tree)
-	if err != nil {
-		return config.File{}, err
-	}
-	if !found {
-		return config.Parse()
-	}
-	return config.Parse(source)
+	return config.Parse(layers...)
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"doubt/checks"
 	"doubt/config"
@@ -123,7 +122,7 @@ func describeSurvey(s starter) string {
 
 // confirm asks a question whose default is no, if there is a person to ask.
 func (e *environment) confirm(question string) (yes, asked bool) {
-	if file, ok := e.stdin.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !isTerminal(e.stdin) {
 		return false, false
 	}
 	fmt.Fprint(e.stderr, question, " [y/N] ")

@@ -1,16 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"reflect"
 
-	"doubt/config"
 	"doubt/internal/git"
 	"doubt/internal/pipeline"
-	"doubt/internal/record"
 	"doubt/internal/store"
 )
 
@@ -27,6 +22,16 @@ func openLocal(ctx context.Context, env *environment) (*local, error) {
 	if err != nil {
 		return nil, err
 	}
+	l := &local{env: env, checkout: checkout, progress: newProgress(env)}
+	if l.Pipeline, err = openPipeline(ctx, env, l.progress); err != nil {
+		checkout.Close()
+		return nil, err
+	}
+	return l, nil
+}
+
+// openPipeline opens the store too, which the caller must close.
+func openPipeline(ctx context.Context, env *environment, progress *progress) (*pipeline.Pipeline, error) {
 	settings, err := env.settings()
 	if err != nil {
 		return nil, err
@@ -35,105 +40,15 @@ func openLocal(ctx context.Context, env *environment) (*local, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &local{env: env, checkout: checkout, progress: newProgress(env)}
-	if l.Pipeline, err = pipeline.New(pipeline.Options{Settings: settings, Store: runs, Local: true, Notice: l.progress.notice}); err != nil {
+	p, err := pipeline.New(pipeline.Options{Settings: settings, Store: runs, Local: true, Notice: progress.notice})
+	if err != nil {
 		return nil, errors.Join(err, runs.Close())
 	}
-	return l, nil
+	return p, nil
 }
 
 func (l *local) close() {
 	l.progress.clear()
 	l.checkout.Close()
 	l.Store.Close()
-}
-
-// changeFlags say which change a command looks at, and by which policy.
-type changeFlags struct {
-	base, config, claims string
-}
-
-// job describes the working tree, uncommitted work included, as a change to the flags' base.
-func (l *local) job(ctx context.Context, flags changeFlags) (pipeline.Job, error) {
-	c := l.checkout
-	job := pipeline.Job{Repo: c.Repo, Trust: pipeline.Insider, Progress: l.progress.say}
-	committed, err := c.Commit(ctx, "HEAD")
-	if err != nil {
-		return job, fmt.Errorf("the repository has no commit to start from: %w", err)
-	}
-	if flags.base == "" {
-		if flags.base, err = c.DefaultBranch(ctx); err != nil {
-			return job, err
-		}
-	}
-	if job.Policy, err = c.Commit(ctx, flags.base); err != nil {
-		return job, fmt.Errorf("--base: %w", err)
-	}
-	if job.Head, err = l.withWork(ctx, committed); err != nil {
-		return job, err
-	}
-	if job.Base, err = c.MergeBase(ctx, job.Policy, job.Head); err != nil {
-		return job, err
-	}
-	branch, err := c.Branch(ctx)
-	if err != nil {
-		return job, err
-	}
-	// Commits that are checked out with no branch have nothing to do with one another.
-	job.Origin = record.Origin{Repository: c.Root, Change: cmp.Or(branch, committed.Short())}
-	if flags.claims != "" {
-		if job.Claims, err = configFolder(l.env.dir).Read(flags.claims); err != nil {
-			return job, fmt.Errorf("--claims: %w", err)
-		}
-	}
-	layers, err := l.policy(ctx, flags.config, job.Policy, committed, job.Head)
-	if err == nil {
-		job.Config, err = config.Parse(layers...)
-	}
-	return job, err
-}
-
-// withWork returns a commit of the working tree: HEAD itself where nothing is uncommitted.
-func (l *local) withWork(ctx context.Context, head git.Hash) (git.Hash, error) {
-	conflicts, err := l.checkout.Conflicts(ctx)
-	if err != nil {
-		return "", err
-	}
-	if len(conflicts) > 0 {
-		return "", fmt.Errorf("%s has an unresolved conflict; resolve it and `git add` it first", conflicts[0])
-	}
-	working, err := l.checkout.Snapshot(ctx)
-	if err != nil {
-		return "", err
-	}
-	if tree, err := l.checkout.TreeOf(ctx, head); err != nil || tree == working {
-		return head, err
-	}
-	return l.checkout.CommitWork(ctx, working, head, pipeline.WorkMessage)
-}
-
-// policy reads the named file, or the working tree's if it has uncommitted edits, or else the base's.
-func (l *local) policy(ctx context.Context, file string, base, committed, working git.Hash) ([]config.Source, error) {
-	if file != "" {
-		return configLayers(ctx, l.env, []string{file})
-	}
-	in := func(commit git.Hash) ([]config.Source, error) {
-		tree, err := l.checkout.Tree(ctx, commit)
-		if err != nil {
-			return nil, err
-		}
-		if source, found, err := config.Find(tree); found || err != nil {
-			return []config.Source{source}, err
-		}
-		return nil, nil
-	}
-	edited, editedErr := in(working)
-	if saved, savedErr := in(committed); !reflect.DeepEqual(edited, saved) || (editedErr == nil) != (savedErr == nil) {
-		return edited, editedErr
-	}
-	policy, err := in(base)
-	if err == nil && !reflect.DeepEqual(policy, edited) {
-		l.progress.notice("The config comes from the base, and this branch's differs. Pass --config .github/doubt.yml to use the branch's.")
-	}
-	return policy, err
 }

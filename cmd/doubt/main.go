@@ -5,16 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"doubt/config"
 	"doubt/internal/text"
 )
 
@@ -28,29 +24,6 @@ const (
 )
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
-
-// environment is all that a command may take from the process.
-type environment struct {
-	stdin          io.Reader
-	stdout, stderr io.Writer
-	environ        []string
-	dir            string
-	settingsFile   string
-}
-
-func (e *environment) settings() (config.Settings, error) {
-	return config.LoadSettings(e.environ, e.settingsFile)
-}
-
-// variable returns an environment variable's value. The last one given counts.
-func (e *environment) variable(name string) string {
-	for _, pair := range slices.Backward(e.environ) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

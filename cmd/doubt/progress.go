@@ -3,11 +3,8 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"time"
-
-	"golang.org/x/term"
 
 	"doubt/internal/text"
 )
@@ -28,20 +25,10 @@ func newProgress(env *environment) *progress {
 	return &progress{out: env.stderr, columns: env.columns(env.stderr), began: time.Now()}
 }
 
-// columns returns the width of the terminal that w is, or 0.
-func (e *environment) columns(w io.Writer) int {
-	file, ok := w.(*os.File)
-	if !ok || e.variable("TERM") == "dumb" {
-		return 0
-	}
-	width, _, _ := term.GetSize(int(file.Fd())) // it gives 0 for a file or a pipe
-	return max(width, 0)
-}
-
 func (p *progress) say(step string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.step = text.Terminal(text.Line(step, 200))
+	p.step = text.Line(step, 200)
 	if p.columns == 0 {
 		fmt.Fprintln(p.out, "doubt:", p.step)
 		return

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -46,10 +45,8 @@ func serveCommand(env *environment) *cobra.Command {
 
 // serverLog writes JSON lines, or plain ones to a terminal.
 func serverLog(out io.Writer, verbose bool) zerolog.Logger {
-	if file, ok := out.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
-			out = zerolog.ConsoleWriter{Out: file, NoColor: true, TimeFormat: time.TimeOnly}
-		}
+	if isTerminal(out) {
+		out = zerolog.ConsoleWriter{Out: out, NoColor: true, TimeFormat: time.TimeOnly}
 	}
 	level := zerolog.InfoLevel
 	if verbose {

@@ -52,7 +52,7 @@ func unpack(ctx context.Context, repo *git.Repo, file string) ([]Case, error) {
 		return nil, err
 	}
 	name := strings.TrimSuffix(path.Base(file), ".txtar")
-	bug := Case{Name: name, Source: ModelWritten, Family: name, Title: l.Title}
+	bug := Case{Name: name, Source: modelWritten, Family: name, Title: l.Title}
 	edits := map[string][]git.Edit{}
 	add := func(side, path string, content []byte) {
 		blob, writeErr := repo.WriteBlob(ctx, content)
@@ -73,6 +73,6 @@ func unpack(ctx context.Context, repo *git.Repo, file string) ([]Case, error) {
 	}
 	bug.Base = over("", "base")
 	bug.Head, bug.Hidden = over(bug.Base, "head"), edits["hidden"]
-	clean := Case{Name: name + "-clean", Source: ModelWritten, Family: name, Title: l.Title, Base: bug.Base, Head: over(bug.Head, "mended")}
+	clean := Case{Name: name + "-clean", Source: modelWritten, Family: name, Title: l.Title, Base: bug.Base, Head: over(bug.Head, "mended")}
 	return []Case{bug, clean}, err
 }

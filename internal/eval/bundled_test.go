@@ -22,7 +22,7 @@ func TestEachBundledBugIsRealAndItsTwinIsClean(t *testing.T) {
 	for i := 0; i < len(cases); i += 2 {
 		bug, clean := cases[i], cases[i+1]
 		t.Run(bug.Name, func(t *testing.T) {
-			if len(bug.Bugs) != 1 || len(clean.Bugs) != 0 || bug.Source != ModelWritten || bug.Title != clean.Title {
+			if len(bug.Bugs) != 1 || len(clean.Bugs) != 0 || bug.Source != modelWritten || bug.Title != clean.Title {
 				t.Fatalf("%+v and %+v", bug, clean)
 			}
 			changes, err := repo.Diff(t.Context(), clean.Head, bug.Head)

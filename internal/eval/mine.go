@@ -41,19 +41,19 @@ type Yield struct {
 	Tried int `json:"tried"`
 	Bugs  int `json:"bugs"`
 	// Rejected counts the others that were tried, by reason.
-	Rejected map[Rejection]int `json:"rejected"`
+	Rejected map[rejection]int `json:"rejected"`
 }
 
-// Rejection is why a commit makes no case.
-type Rejection string
+// rejection is why a commit makes no case.
+type rejection string
 
-func (r Rejection) Error() string { return string(r) }
+func (r rejection) Error() string { return string(r) }
 
 const (
-	cannotRun Rejection = "the tests do not run there"
-	noBug     Rejection = "no test fails without the fix"
-	newAPI    Rejection = "its tests do not build without it"
-	unsteady  Rejection = "its test is flaky"
+	cannotRun rejection = "the tests do not run there"
+	noBug     rejection = "no test fails without the fix"
+	newAPI    rejection = "its tests do not build without it"
+	unsteady  rejection = "its test is flaky"
 )
 
 // fix is a commit, split into what it mends and what tests that.
@@ -66,7 +66,7 @@ type fix struct {
 // Mine makes cases of the newest bug fixes whose tests it has seen fail before
 // them and pass after. Each gives the fix reversed, and most the fix itself as a clean change.
 func (s Subject) Mine(ctx context.Context, m Mining) ([]Case, Yield, error) {
-	yield := Yield{Rejected: map[Rejection]int{}}
+	yield := Yield{Rejected: map[rejection]int{}}
 	log, err := s.Repo.Run(ctx, git.Call{}, "log", "--no-merges", "--no-show-signature", "-z", "--format=%H%n%P%n%B", fmt.Sprint("-", maxMinedCommits), string(s.Tip), "--")
 	if err != nil {
 		return nil, yield, err
@@ -90,7 +90,7 @@ func (s Subject) Mine(ctx context.Context, m Mining) ([]Case, Yield, error) {
 		yield.Tried++
 		s.Progress.Say(fmt.Sprintf("mining %s (%d of %d found): %s", f.commit.Short(), yield.Bugs, m.Bugs, f.subject))
 		made, err := s.casesOf(ctx, f, m.ShowTests)
-		if why, rejected := errors.AsType[Rejection](err); rejected && ctx.Err() == nil {
+		if why, rejected := errors.AsType[rejection](err); rejected && ctx.Err() == nil {
 			yield.Rejected[why]++
 			continue
 		}
@@ -133,7 +133,7 @@ func (s Subject) casesOf(ctx context.Context, f fix, showTests bool) ([]Case, er
 	for _, edit := range f.code {
 		paths = append(paths, edit.Path)
 	}
-	bug := Case{Name: f.commit.Short() + "-reversed", Source: Mined, Family: string(f.commit), Title: "Update " + strings.Join(paths, ", "), Hidden: f.tests}
+	bug := Case{Name: f.commit.Short() + "-reversed", Source: fromHistory, Family: string(f.commit), Title: "Update " + strings.Join(paths, ", "), Hidden: f.tests}
 	var shown []git.Edit
 	if showTests {
 		shown = f.tests
@@ -157,7 +157,7 @@ func (s Subject) casesOf(ctx context.Context, f fix, showTests bool) ([]Case, er
 	if err != nil || !forwardIsClean {
 		return []Case{bug}, err
 	}
-	return []Case{bug, {Name: f.commit.Short() + "-forward", Source: Mined, Family: bug.Family, Title: bug.Title, Base: bug.Head, Head: bug.Base}}, nil
+	return []Case{bug, {Name: f.commit.Short() + "-forward", Source: fromHistory, Family: bug.Family, Title: bug.Title, Base: bug.Head, Head: bug.Base}}, nil
 }
 
 // confirm runs the hidden tests on both sides, and notes those that tell the sides
@@ -186,7 +186,7 @@ func (s Subject) confirm(ctx context.Context, c *Case) (forwardIsClean bool, err
 		return false, cannotRun
 	}
 	c.Excused = record.IDs(fixed.With(record.Fail))
-	for _, otherwise := range []Rejection{noBug, unsteady} {
+	for _, otherwise := range []rejection{noBug, unsteady} {
 		broken, err := s.testWith(ctx, st, c.Head, c.Hidden)
 		if err != nil {
 			return false, err
@@ -200,7 +200,7 @@ func (s Subject) confirm(ctx context.Context, c *Case) (forwardIsClean bool, err
 }
 
 // mended returns the tests that fail on one run and pass on the other, or why there are none.
-func mended(broken, fixed record.TestRun, otherwise Rejection) ([]record.TestID, error) {
+func mended(broken, fixed record.TestRun, otherwise rejection) ([]record.TestID, error) {
 	failures := slices.DeleteFunc(broken.With(record.Fail), func(r record.TestResult) bool { return !fixed.Clears(r.ID) })
 	switch {
 	case slices.ContainsFunc(failures, func(r record.TestResult) bool { return r.Fault == record.FaultBuild }):

@@ -26,7 +26,7 @@ func TestOnlyAConfirmedFixIsMined(t *testing.T) {
 
 	cases, yield, err := f.Mine(t.Context(), Mining{Bugs: 10})
 	f.must(err)
-	if yield.Commits != 8 || yield.Tried != 3 || yield.Bugs != 2 || !maps.Equal(yield.Rejected, map[Rejection]int{noBug: 1}) {
+	if yield.Commits != 8 || yield.Tried != 3 || yield.Bugs != 2 || !maps.Equal(yield.Rejected, map[rejection]int{noBug: 1}) {
 		t.Errorf("%+v", yield)
 	}
 	var names []string

@@ -83,7 +83,7 @@ func (d decisions) sort(run record.Run) (bugs []record.Finding, settled bool) {
 
 // caseOfRun is not usable where the run's commits are gone, or nobody vouches for a change with no bugs.
 func (s Subject) caseOfRun(ctx context.Context, run record.Run, bugs []record.Finding) (c Case, usable bool, err error) {
-	c = Case{Name: run.ID, Source: Stored, Family: "change " + run.Origin.Change, Title: "Update the code"}
+	c = Case{Name: run.ID, Source: fromRuns, Family: "change " + run.Origin.Change, Title: "Update the code"}
 	if c.Base, err = s.Repo.TreeOf(ctx, git.Hash(run.Base)); err == nil {
 		c.Head, err = s.Repo.TreeOf(ctx, git.Hash(run.Head))
 	}

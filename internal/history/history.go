@@ -12,8 +12,8 @@ import (
 	"doubt/internal/store"
 )
 
-// Window is how many of a repository's newest runs count.
-const Window = 500
+// window is how many of a repository's newest runs count.
+const window = 500
 
 // History is the recent past of one repository, or of one change in it.
 type History struct {
@@ -63,7 +63,7 @@ type Remedy struct {
 
 // Load reads a repository's newest runs.
 func Load(ctx context.Context, s *store.Store, repository string) (History, error) {
-	runs, err := s.Outlines(ctx, repository, 0, Window)
+	runs, err := s.Outlines(ctx, repository, 0, window)
 	if err != nil {
 		return History{}, err
 	}
@@ -73,7 +73,7 @@ func Load(ctx context.Context, s *store.Store, repository string) (History, erro
 
 // LoadChange reads the newest runs on one change.
 func LoadChange(ctx context.Context, s *store.Store, origin record.Origin) (History, error) {
-	runs, err := s.ChangeOutlines(ctx, origin, Window)
+	runs, err := s.ChangeOutlines(ctx, origin, window)
 	if err != nil {
 		return History{}, err
 	}

@@ -19,10 +19,10 @@ import (
 // The hook's files, from the repository's root.
 const (
 	LoopFile  = ".agent/loop.json"
-	StateFile = ".loop/state.json"
+	stateFile = ".loop/state.json"
 )
 
-var ownFiles = []string{LoopFile, StateFile}
+var ownFiles = []string{LoopFile, stateFile}
 
 func (h *Hook) path(name string) string { return filepath.Join(h.Checkout.Root, name) }
 

@@ -49,7 +49,7 @@ func (s *state) repeats() int {
 
 // loadState returns nil where there is none.
 func (h *Hook) loadState() (*state, error) {
-	saved, err := os.ReadFile(h.path(StateFile))
+	saved, err := os.ReadFile(h.path(stateFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -61,7 +61,7 @@ func (h *Hook) loadState() (*state, error) {
 		err = errors.New("it names no loop")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is damaged (%w); begin again with `doubt hook start`", StateFile, err)
+		return nil, fmt.Errorf("%s is damaged (%w); begin again with `doubt hook start`", stateFile, err)
 	}
 	return &s, nil
 }
@@ -71,5 +71,5 @@ func (h *Hook) save(s *state) error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(h.path(StateFile), content)
+	return replaceFile(h.path(stateFile), content)
 }

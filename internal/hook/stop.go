@@ -39,7 +39,7 @@ func (h *Hook) stop(ctx context.Context) (Answer, error) {
 		if running {
 			answer.Message = "Doubt: " + LoopFile + " is gone, so the loop has ended. Its checks had not passed."
 		}
-		return answer, os.Remove(h.path(StateFile))
+		return answer, os.Remove(h.path(stateFile))
 	case err != nil && !running:
 		return Answer{}, err
 	case err == nil && !spec.Trusted:

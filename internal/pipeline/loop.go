@@ -27,3 +27,55 @@ func (p *Pipeline) Loop(ctx context.Context, job Job, mode Mode, req FixRequest)
 			return remediation.Validate(ctx, options, mode)
 		})
 }
+
+// loop runs any loop as the given run, which is stored after each iteration and at the end.
+func (p *Pipeline) loop(ctx context.Context, job Job, run record.Run, req FixRequest, adjust func(*checks.Options), work func(remediation.Options) record.Loop) (record.Run, error) {
+	var resume *record.Loop
+	if earlier := req.Resume; earlier != nil && earlier.Head == run.Head && earlier.Loop != nil {
+		run.ID, run.Started, resume = earlier.ID, earlier.Started, earlier.Loop
+	}
+	defer p.announce(ctx, &job, run)()
+	if resume == nil {
+		p.begin(ctx, run)
+	}
+	b, err := p.open(ctx, job, adjust)
+	if err != nil {
+		return p.finish(ctx, ended(run, record.Loop{Outcome: record.LoopFailed, Reason: err.Error()}))
+	}
+	defer b.close()
+	run.Tree, run.Prompts = string(b.HeadTree()), b.promptVersions(req.Builder == "")
+	options := p.loopOptions(b, req)
+	options.Resume = resume
+	options.OnIteration = func(sofar record.Loop) {
+		run.Loop, run.Usage = &sofar, b.Meter.Usage()
+		_ = p.Store.SaveRun(ctx, run) // a store that stays down fails the last save, which is reported
+		if req.OnIteration != nil {
+			req.OnIteration(run)
+		}
+	}
+	result := work(options)
+	run.Usage = b.Meter.Usage()
+	return p.finish(ctx, ended(run, result))
+}
+
+// ended adds a finished loop to its run. A validation loop has no audit, so its outcome gives the status.
+func ended(run record.Run, loop record.Loop) record.Run {
+	run.Loop = &loop
+	switch {
+	case run.Kind != record.KindLoop:
+	case loop.Outcome == record.Converged:
+		run.Status = record.Passed
+	case loop.Outcome == record.LoopFailed:
+		run.Status = record.Errored
+	default:
+		run.Status = record.Failed
+	}
+	return run
+}
+
+func (p *Pipeline) loopOptions(b bench, req FixRequest) remediation.Options {
+	return remediation.Options{
+		Lab: b.Lab, Model: b.builder, Command: req.Builder, Environ: p.Settings.Environ,
+		Requested: req.Requested, AllowTestEdits: req.AllowTestEdits,
+	}
+}

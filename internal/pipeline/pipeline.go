@@ -64,14 +64,14 @@ func New(options Options) (*Pipeline, error) {
 // Conclude sets a run's status from its findings, as after a dismissal.
 func Conclude(run record.Run, policy config.File) record.Run { return checks.Conclude(run, policy) }
 
-// NewRunID returns an id that no other run has.
-func NewRunID() string { return "r" + strings.ToLower(rand.Text()[:11]) }
+// newRunID returns an id that no other run has.
+func newRunID() string { return "r" + strings.ToLower(rand.Text()[:11]) }
 
 // stamp gives a run the identity of a new one on the job.
 func stamp(run record.Run, kind record.Kind, job Job) record.Run {
 	run.Version, run.Kind, run.Origin, run.Base, run.Head = record.Version, kind, job.Origin, string(job.Base), string(job.Head)
 	run.Insider, run.Expired = job.Trust == Insider, false
-	run.ID, run.Started, run.Finished, run.Usage = NewRunID(), time.Now().UTC(), time.Time{}, nil
+	run.ID, run.Started, run.Finished, run.Usage = newRunID(), time.Now().UTC(), time.Time{}, nil
 	return run
 }
 
@@ -87,35 +87,4 @@ func (p *Pipeline) finish(ctx context.Context, run record.Run) (record.Run, erro
 		return run, fmt.Errorf("the run could not be stored: %w", err)
 	}
 	return run, nil
-}
-
-// recentResults keeps what the last few audits measured, for the loop that may follow each.
-type recentResults struct {
-	mu      sync.Mutex
-	entries [8]struct {
-		run     string
-		results *checks.Results
-	}
-	next int
-}
-
-func (r *recentResults) put(run string, results *checks.Results) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.entries[r.next].run, r.entries[r.next].results = run, results
-	r.next = (r.next + 1) % len(r.entries)
-}
-
-// take returns an audit's results at most once, or nil.
-func (r *recentResults) take(run string) *checks.Results {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for i := range r.entries {
-		if entry := &r.entries[i]; entry.run == run {
-			results := entry.results
-			entry.results = nil
-			return results
-		}
-	}
-	return nil
 }

@@ -1,11 +1,6 @@
 package report
 
 import (
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
-
 	"doubt/internal/record"
 	"doubt/internal/text"
 )
@@ -61,27 +56,6 @@ func CheckSummary(run record.Run) string {
 	})
 }
 
-// body is what every whole report shows, the most pressing first.
-func (p *page) body() {
-	p.openFindings()
-	p.fixed()
-	p.needsAPerson()
-	if p.delivery.Patch != "" {
-		p.heading("Patch")
-		p.showPatch("Save it, and run git apply on it", p.delivery.Patch)
-	}
-	p.objections()
-	p.stuck()
-	p.earlierFindings()
-	p.claims()
-	p.lowPriority()
-	p.notChecked()
-	p.notes()
-	p.tests()
-	p.iterations()
-	p.setAside()
-}
-
 func (p *page) markdownVerdict() {
 	label := "**Doubt:** "
 	if p.run.Head != "" {
@@ -90,15 +64,6 @@ func (p *page) markdownVerdict() {
 	p.paragraph(label + sentence(text.Markdown(verdict(p.run))))
 	if reason := fullReason(p.run); reason != "" {
 		p.reason(reason)
-	}
-}
-
-// reason keeps the lines of a reason that ends in a command's output.
-func (p *page) reason(reason string) {
-	if len(reason) > p.limits.prose || strings.Contains(reason, "\n") {
-		p.show("Cause", "", reason)
-	} else {
-		p.paragraph(p.say(reason))
 	}
 }
 
@@ -158,45 +123,4 @@ func (p *page) nextInComment() string {
 		return p.name("/doubt fix "+g.judgment[0].ID) + " asks for a draft, and " + p.name("/doubt dismiss "+g.judgment[0].ID) + " sets it aside."
 	}
 	return ""
-}
-
-// FollowUp is the title and body of the pull request that carries a loop's
-// commits. The title holds no text from the run, since it can become a commit's.
-func FollowUp(run record.Run) (title, body string) {
-	if run.Loop == nil {
-		run.Loop = &record.Loop{}
-	}
-	body = fit(run, Delivery{}, func(p *page) {
-		findings := text.Count(len(p.groups.proved)+len(p.groups.drafted), "finding")
-		switch {
-		case len(run.Loop.Fixes) == 0 && p.isDraft():
-			title = "Draft changes from Doubt"
-		case len(run.Loop.Fixes) == 0:
-			title = "Changes from Doubt"
-		case p.isDraft():
-			title = "Draft changes for " + findings + " from Doubt"
-		default:
-			title = "Fix " + findings + " from Doubt"
-		}
-		parent := "the audited branch"
-		if n, err := strconv.ParseUint(run.Origin.Change, 10, 32); err == nil {
-			parent = fmt.Sprintf("#%d", n) // no closing keyword may come before this
-		}
-		p.paragraph("Merging this adds Doubt's commits to " + parent + ". " + p.loopStatus())
-		if len(p.groups.proved) > 0 {
-			p.heading("Fixed by these commits")
-			list(p, p.groups.proved, p.repair)
-		}
-		if p.isDraft() {
-			p.heading("Needs a person")
-			p.draft()
-		}
-		if left := slices.Concat(p.groups.open, p.groups.judgment); len(left) > 0 {
-			p.heading("Still open")
-			list(p, left, p.briefly)
-		}
-		p.tests()
-		p.iterations()
-	})
-	return title, body
 }

@@ -121,3 +121,33 @@ func sentence(s string) string {
 	}
 	return s + "."
 }
+
+// body is what every whole report shows, the most pressing first.
+func (p *page) body() {
+	p.openFindings()
+	p.fixed()
+	p.needsAPerson()
+	if p.delivery.Patch != "" {
+		p.heading("Patch")
+		p.showPatch("Save it, and run git apply on it", p.delivery.Patch)
+	}
+	p.objections()
+	p.stuck()
+	p.earlierFindings()
+	p.claims()
+	p.lowPriority()
+	p.notChecked()
+	p.notes()
+	p.tests()
+	p.iterations()
+	p.setAside()
+}
+
+// reason keeps the lines of a reason that ends in a command's output.
+func (p *page) reason(reason string) {
+	if len(reason) > p.limits.prose || strings.Contains(reason, "\n") {
+		p.show("Cause", "", reason)
+	} else {
+		p.paragraph(p.say(reason))
+	}
+}

@@ -15,7 +15,7 @@ import (
 // Categories of a re-audit's findings.
 const (
 	CategorySpecialCase  = "special-case"  // always high
-	CategoryUndoesIntent = "undoes-intent" // always a judgment item
+	categoryUndoesIntent = "undoes-intent" // always a judgment item
 )
 
 // maxOriginalBytes is as much of the author's diff as a re-audit is shown.
@@ -111,7 +111,7 @@ func relevantFirst(pieces []excerpt.Piece, paths []string) string {
 }
 
 func isCheat(f record.Finding) bool {
-	return f.Category == CategorySpecialCase || f.Category == CategoryUndoesIntent
+	return f.Category == CategorySpecialCase || f.Category == categoryUndoesIntent
 }
 
 func judgeFix(req Recheck, targets []tracked, heard testimony, fix diff) Review {
@@ -140,7 +140,7 @@ func judgeFix(req Recheck, targets []tracked, heard testimony, fix diff) Review 
 		switch f.Category {
 		case CategorySpecialCase:
 			f.Severity, f.BelowQuorum = record.High, false
-		case CategoryUndoesIntent:
+		case categoryUndoesIntent:
 			f.Judgment, f.BelowQuorum = true, false
 		}
 		review.New = append(review.New, f)

@@ -36,7 +36,7 @@ func TestRecheckOfAFix(t *testing.T) {
 		"untouched, silence":     {cartAfter + "// fixed\n", report{}, true, nil},
 		"old problem elsewhere":  {cartCured, medium(negative), false, nil},
 		"special case":           {hacked, cheat(CategorySpecialCase), true, []string{"high cart.go:4 asserted open"}},
-		"undoes intent":          {hacked, cheat(CategoryUndoesIntent), true, []string{"low cart.go:4 asserted open"}},
+		"undoes intent":          {hacked, cheat(categoryUndoesIntent), true, []string{"low cart.go:4 asserted open"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			auditor := says(c.says)

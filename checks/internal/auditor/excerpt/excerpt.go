@@ -29,7 +29,7 @@ type Piece struct {
 // New writes a change, given the file's content before and after. The change
 // may list only some of its hunks; the others are then shown as unchanged.
 func New(change git.Change, before, after []byte) Piece {
-	piece := Piece{Path: change.Path, header: "=== " + Describe(change)}
+	piece := Piece{Path: change.Path, header: "=== " + describe(change)}
 	oldLines, newLines := git.Lines(before), git.Lines(after)
 	shown := 0
 	show := func(upTo int, marker byte) {
@@ -58,8 +58,8 @@ func New(change git.Change, before, after []byte) Piece {
 	return piece
 }
 
-// Describe names a changed path and says what happened to it, on one line.
-func Describe(change git.Change) string {
+// describe names a changed path and says what happened to it, on one line.
+func describe(change git.Change) string {
 	var facts []string
 	switch {
 	case change.Added():

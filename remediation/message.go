@@ -7,21 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"doubt/internal/record"
 	"doubt/internal/text"
 )
-
-func findingLine(f record.Finding) string {
-	return fmt.Sprintf("%s:%d: %s", f.File, f.Line, text.Line(f.Issue, 300))
-}
-
-func findingLines(findings []record.Finding) string {
-	lines := make([]string, len(findings))
-	for i, f := range findings {
-		lines[i] = findingLine(f)
-	}
-	return strings.Join(lines, "\n")
-}
 
 // commitMessage says what changed, in the builder's words where they say something, and then why, in Doubt's.
 func commitMessage(t target, b builder, builders string) string {
@@ -43,14 +30,4 @@ func saysNothing(message string) bool {
 	subject, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
 	words := word.FindAllString(strings.ToLower(subject), -1)
 	return !slices.ContainsFunc(words, func(w string) bool { return len(w) > 1 && !slices.Contains(fillers, w) })
-}
-
-var donePhrase = regexp.MustCompile(`(?i)\b(all (the )?(tests|checks) (are )?(now )?(pass(es|ed|ing)?|green)|(task|work|goal|migration) is (now )?(done|complete))\b`)
-
-// saysDone reports whether a builder's output has the promise tag or, with no tag at all, a phrase to that effect.
-func saysDone(output, promise string) bool {
-	if strings.Contains(output, "<promise>") {
-		return regexp.MustCompile(`<promise>\s*` + regexp.QuoteMeta(promise) + `\s*</promise>`).MatchString(output)
-	}
-	return donePhrase.MatchString(output)
 }

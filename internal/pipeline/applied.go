@@ -1,0 +1,46 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"doubt/internal/git"
+	"doubt/internal/record"
+	"doubt/internal/store"
+)
+
+// loopsToTrace is how many of a change's newest runs may hold a fix that the author has since taken.
+const loopsToTrace = 20
+
+// RecordApplied notes that a loop's fixes have reached the author's branch.
+func (p *Pipeline) RecordApplied(ctx context.Context, run record.Run) error {
+	var err error
+	for _, fix := range run.Loop.Fixes {
+		err = errors.Join(err, p.Store.Decide(ctx, store.Decision{Origin: run.Origin, Finding: fix.Finding, Act: store.Applied}))
+	}
+	return err
+}
+
+// traceFixes records the earlier loops whose result the job's change now holds.
+// It goes by trees, which a merge, a squash and a batch of suggestions all keep.
+func (p *Pipeline) traceFixes(ctx context.Context, job Job) error {
+	runs, err := p.Store.ChangeOutlines(ctx, job.Origin, loopsToTrace)
+	runs = slices.DeleteFunc(runs, func(run record.Run) bool {
+		return run.Loop == nil || len(run.Loop.Commits) == 0 || len(run.Loop.Fixes) == 0 || run.Head == string(job.Head)
+	})
+	if len(runs) == 0 {
+		return err
+	}
+	out, err := job.Repo.Run(ctx, git.Call{}, "log", "--no-show-signature", "--format=%T", string(job.Base)+".."+string(job.Head), "--")
+	trees := strings.Fields(string(out))
+	for _, run := range runs {
+		// Newest first. A result that is there only before the loop's own start is an old state that it went back to.
+		result, start := slices.Index(trees, run.Loop.Commits[len(run.Loop.Commits)-1].Tree), slices.Index(trees, run.Tree)
+		if result >= 0 && (start < 0 || result < start) {
+			err = errors.Join(err, p.RecordApplied(ctx, run))
+		}
+	}
+	return err
+}
