@@ -23,9 +23,16 @@ func (l *Lab) withinBudget(ctx context.Context) (context.Context, context.Cancel
 
 // read has the auditors read the change.
 func (a *audit) read(ctx context.Context) error {
-	if len(a.Auditors) == 0 {
-		a.goWithoutModel()
+	switch {
+	case len(a.Auditors) > 0:
+	case a.NoModel == "":
+		a.update(func(run *record.Run) {
+			run.Notes = append(run.Notes, "No model is configured, so only tests, analyzers and the guard checked this change.")
+		})
 		return nil
+	default:
+		// The empty panel carries over what was found before, so that losing the model never clears a finding.
+		a.unchecked("the model audit: %s", a.NoModel)
 	}
 	ctx, cancel := a.withinBudget(ctx)
 	defer cancel()
@@ -45,26 +52,4 @@ func (a *audit) read(ctx context.Context) error {
 		return fmt.Errorf("the model audit failed: %w", err)
 	}
 	return nil
-}
-
-// goWithoutModel keeps what the auditors found before, so that losing the model never clears a finding.
-func (a *audit) goWithoutModel() {
-	if a.NoModel == "" {
-		a.update(func(run *record.Run) {
-			run.Notes = append(run.Notes, "No model is configured, so only tests, analyzers and the guard checked this change.")
-		})
-		return
-	}
-	a.unchecked("the model audit: %s", a.NoModel)
-	if a.Previous == nil {
-		return
-	}
-	a.update(func(run *record.Run) {
-		run.Reading = a.Previous.Reading
-		for _, f := range a.Previous.Findings {
-			if f.Source == record.FromAuditor {
-				run.Findings = append(run.Findings, f)
-			}
-		}
-	})
 }

@@ -11,7 +11,7 @@ type Loop struct {
 	Paths         Globs           `key:"paths" doc:"The files that the loop works on."`
 	Level         string          `key:"level" enum:"AA,AAA" doc:"The WCAG level for contrast-fix."`
 	Pairs         []ColourPair    `key:"pairs" doc:"More colour pairs for contrast-fix to check."`
-	Checks        []WeightedCheck `key:"checks" doc:"The weighted checks of component-build."`
+	Checks        []WeightedCheck `key:"checks" doc:"The weighted checks of component-build, or of a loop with no run."`
 	Rubric        []string        `key:"rubric" doc:"The points on which plan-iteration grades a plan."`
 }
 

@@ -92,7 +92,7 @@ func Validate(ctx context.Context, options Options, mode Mode) record.Loop {
 		mode: mode, settings: settings, target: *cmp.Or(settings.Target, &kind.target), runScript: options.Lab.Command,
 	}
 	g.goal, g.validated, g.promise = g, true, cmp.Or(settings.Promise, "DONE")
-	g.revives = (!builtIn || mode.Name == customMode) && cmp.Or(mode.Oracle, settings.Run, mode.Goal) == ""
+	g.revives = (!builtIn || mode.Name == customMode) && cmp.Or(mode.Oracle, settings.Run, mode.Goal) == "" && len(settings.Checks) == 0
 	return g.run(ctx, func(ctx context.Context) error {
 		if err := CheckMode(mode.Name, g.Lab.Config); err != nil {
 			return ending{record.Refused, err.Error()}

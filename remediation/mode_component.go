@@ -33,9 +33,7 @@ func (g *modeGoal) component(ctx context.Context) (validator, error) {
 		reasons = append(reasons, "the goal names none")
 		return nil, ending{record.Refused, "no requirement could be made a test (" + reasons[0] + "), and loops.component-build.checks lists no command"}
 	}
-	for _, check := range g.settings.Checks {
-		all, g.commands = append(all, weightedCheck{cmp.Or(check.Weight, 1), g.commandCheck(check)}), append(g.commands, check.Run)
-	}
+	all = append(all, g.configuredChecks()...)
 	if len(g.settings.Checks) == 0 {
 		all = append(all, weightedCheck{1, g.oracleCheck}, weightedCheck{1, g.analyzerCheck})
 	}

@@ -15,11 +15,13 @@ import (
 	"doubt/internal/text"
 )
 
-// custom validates by a command, or by a test written from a rule in words, or with neither, by the repository's oracle.
+// custom validates by a command, by weighted checks, by a test written from a rule in words, or with none of them, by the repository's oracle.
 func (g *modeGoal) custom(ctx context.Context) (validator, error) {
 	switch command := cmp.Or(g.mode.Oracle, g.settings.Run); {
 	case command != "":
 		return g.byCommand(ctx, command)
+	case len(g.settings.Checks) > 0:
+		return g.weighted(g.configuredChecks()), nil
 	case g.mode.Goal != "" && g.mode.Draft:
 		return g.byNobody(), nil
 	case g.mode.Goal != "":

@@ -55,3 +55,13 @@ func TestAGoalThatIsMetOnARedTreeHasNotConverged(t *testing.T) {
 	s.expect(loop, record.GaveUp)
 	contains(t, loop.Reason, "not green")
 }
+
+func TestALoopOfOnesOwnIsHeldToItsChecks(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, shellProject(nil), nil, shellConfig+"loops: {docs: {checks: [test -f src/a, {run: test -f src/d, weight: 3}]}}")
+	loop := s.builds("echo good > src/d").validate(Mode{Name: "docs"})
+	s.expect(loop, record.Converged, kept)
+	if loop.Start != 25 || loop.Score != 100 {
+		t.Errorf("the score went from %g to %g", loop.Start, loop.Score)
+	}
+}

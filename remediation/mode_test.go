@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"doubt/config"
 	"doubt/internal/model"
 	"doubt/internal/model/modeltest"
 	"doubt/internal/record"
@@ -165,4 +166,12 @@ func TestPlanIteration(t *testing.T) {
 	s.expect(s.validate(mode), record.Capped, kept)
 	s.audited(grader("words that are not in the plan"))
 	s.expect(s.validate(mode), record.Capped, noProgress)
+}
+
+func TestTheConfigKnowsEveryBuiltInMode(t *testing.T) {
+	for name := range modeKinds {
+		if _, err := config.Parse(config.Source{Name: "doubt.yml", Content: []byte("loops: {" + name + ": {target: 50}}")}); err != nil {
+			t.Error(err)
+		}
+	}
 }

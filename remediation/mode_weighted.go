@@ -40,6 +40,15 @@ func (g *modeGoal) weighted(all []weightedCheck) validator {
 	}
 }
 
+// configuredChecks returns the config's checks, and makes their commands the validator's.
+func (g *modeGoal) configuredChecks() []weightedCheck {
+	var all []weightedCheck
+	for _, check := range g.settings.Checks {
+		all, g.commands = append(all, weightedCheck{cmp.Or(check.Weight, 1), g.commandCheck(check)}), append(g.commands, check.Run)
+	}
+	return all
+}
+
 func (g *modeGoal) commandCheck(check config.WeightedCheck) assessor {
 	return func(ctx context.Context, tree git.Hash, _ record.TestRun) (*target, error) {
 		result, err := g.runScript(ctx, tree, check.Run)

@@ -104,6 +104,10 @@ func (l *loop) resume(ctx context.Context) error {
 		return nil
 	}
 	l.iterations = slices.Clone(l.Resume.Iterations)
+	for i, it := range l.iterations { // so that the next builder is told what was tried
+		e := l.effortFor(it.Key)
+		e.iterations = append(e.iterations, i+1)
+	}
 	if why, err := l.adopt(ctx, l.Resume); why == "" || err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"doubt/internal/model/modeltest"
+	"doubt/internal/record"
 )
 
 func TestEveryRoleIsGivenThePolicysInstructions(t *testing.T) {
@@ -39,4 +40,14 @@ func TestEveryRoleIsGivenThePolicysInstructions(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAResumedLoopTellsTheBuilderWhatWasTried(t *testing.T) {
+	t.Parallel()
+	interrupted := brokenA(t, "fix: {max_iterations: 1}").builds("echo worse > src/a").fix()
+	s := brokenA(t, "").builds(`cat "$DOUBT_TASK"; ` + mendA)
+	s.Resume = &interrupted
+	loop := s.fix()
+	s.expect(loop, record.Converged, noProgress, kept)
+	contains(t, loop.Iterations[1].Summary, "+worse")
 }
