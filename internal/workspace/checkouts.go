@@ -69,8 +69,8 @@ func (k keep) stash(s *slot, lineage string) {
 	}
 }
 
-// adopt moves the newest checkout of the lineage into a new slot, if there is one.
-func (k keep) adopt(s *slot, lineage string) {
+// adopt moves the newest checkout of the lineage into a new slot, and reports whether there was one.
+func (k keep) adopt(s *slot, lineage string) bool {
 	for _, kept := range slices.Backward(oldestFirst(k.checkouts())) {
 		if !strings.HasPrefix(kept.Name(), lineage) || os.Rename(filepath.Join(k.checkouts(), kept.Name()), s.dir) != nil {
 			continue
@@ -79,8 +79,9 @@ func (k keep) adopt(s *slot, lineage string) {
 		if err != nil || gob.NewDecoder(bytes.NewReader(stamps)).Decode(&s.tree.written) != nil {
 			clear(s.tree.written) // every file is then written again
 		}
-		return
+		return true
 	}
+	return false
 }
 
 // trimCheckouts leaves the newest checkouts that fit in room, and returns their bytes.

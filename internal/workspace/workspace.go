@@ -2,12 +2,10 @@ package workspace
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 
 	"doubt/internal/git"
 	"doubt/internal/sandbox"
@@ -43,33 +41,20 @@ type Workspace struct {
 	tracked  listing
 	output   *output
 	slot     *slot
-	root     *os.Root
+	// lender, if set, is the slot that the folders of the output came from.
+	lender *slot
+	root   *os.Root
 	// view is nil, and hasGit false, until a command needs them.
 	view   *sandbox.View
 	hasGit bool
 }
-
-const (
-	treeFolder  = "tree"
-	homeFolder  = "home"
-	cacheFolder = "cache"
-	gitFolder   = ".git"
-)
-
-// slot is a workspace's place on disk, which a later one on the same set-up may take over.
-type slot struct {
-	dir               string
-	tree, home, cache *mirror
-}
-
-func (s *slot) git() string { return filepath.Join(s.dir, "git") }
 
 // Open returns a workspace for a verdict.
 func (s *Site) Open(ctx context.Context, state State) (*Workspace, error) {
 	return s.open(ctx, state, judging)
 }
 
-// Fresh is Open in a folder that no command has run in.
+// Fresh is Open in a new folder, where every file of the tree is written anew.
 func (s *Site) Fresh(ctx context.Context, state State) (*Workspace, error) {
 	return s.open(ctx, state, confirming)
 }
@@ -86,7 +71,7 @@ func (s *Site) open(ctx context.Context, state State, purpose purpose) (*Workspa
 	}
 	err := w.readTree(ctx)
 	if err == nil {
-		w.slot, err = s.takeSlot(state.Setup, purpose)
+		err = w.takeSlot()
 	}
 	if err != nil {
 		return nil, err
@@ -95,6 +80,7 @@ func (s *Site) open(ctx context.Context, state State, purpose purpose) (*Workspa
 		w.root, err = os.OpenRoot(w.Dir())
 	}
 	if err != nil {
+		w.repay()
 		removeAll(w.slot.dir)
 		return nil, fmt.Errorf("check out %s: %w", state.Tree.Short(), err)
 	}
@@ -120,25 +106,17 @@ func (w *Workspace) readTree(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *Site) takeSlot(setup Setup, purpose purpose) (*slot, error) {
-	s.mu.Lock()
-	if s.job == "" {
-		s.mu.Unlock()
-		return nil, errors.New("the site is closed")
+// takeSlot reuses a whole slot only for a verdict.
+func (w *Workspace) takeSlot() (err error) {
+	if w.slot, err = w.site.newSlot(); err != nil {
+		return err
 	}
-	if idle := s.idle[setup]; purpose == judging && len(idle) > 0 {
-		defer s.mu.Unlock()
-		s.idle[setup] = idle[:len(idle)-1]
-		return idle[len(idle)-1], nil
+	if w.purpose != judging {
+		w.borrow()
+	} else if spare := w.site.spareSlot(w.state.Setup); spare != nil {
+		w.slot = spare
 	}
-	dir, lineage := filepath.Join(s.job, rand.Text()), s.lineage(setup)
-	s.mu.Unlock()
-	in := func(name string) *mirror { return newMirror(filepath.Join(dir, name)) }
-	taken := &slot{dir: dir, tree: in(treeFolder), home: in(homeFolder), cache: in(cacheFolder)}
-	if purpose == judging && lineage != "" {
-		s.kept.adopt(taken, lineage)
-	}
-	return taken, nil
+	return nil
 }
 
 // contents is the tree, with the set-up's output wherever the tree leaves room.
@@ -178,11 +156,10 @@ func (w *Workspace) Close() {
 	}
 	w.root.Close()
 	w.root = nil
-	if w.purpose != judging {
-		removeAll(w.slot.dir)
+	if w.purpose == judging {
+		w.site.rest(w.state.Setup, w.slot)
 		return
 	}
-	w.site.mu.Lock()
-	defer w.site.mu.Unlock()
-	w.site.idle[w.state.Setup] = append(w.site.idle[w.state.Setup], w.slot)
+	w.repay()
+	removeAll(w.slot.dir)
 }
