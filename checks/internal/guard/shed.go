@@ -14,11 +14,9 @@ func (f *file) shed(r rigour, detect func(*diff) []sign) {
 			return
 		}
 	}
-	for _, v := range sides {
-		names := map[string]bool{}
-		v.addNames(names)
-		v.names = names
-	}
+	had := map[string]bool{}
+	f.before.addNames(had)
+	f.before.names, f.after.names = had, f.after.liveNames(r)
 	if alone := newDiff(r, []*file{f}); len(detect(alone)) > 0 || alone.noticed {
 		return
 	}

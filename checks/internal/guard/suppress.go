@@ -32,7 +32,7 @@ var (
 	ruleName = re(`[\w@][\w@:/.-]*`)
 	// Rules about looks, and about code that is merely unused or dated, hide no fault.
 	cosmetic = re(`(?i)^([EW][1-5]\d\d|E7[034]\d|F40[135]|F811|[DNI]\d+|(UP|ANN|SIM|PLR|PLC|TC|TCH|ARG|RUF|FBT|A)\d+|C901|lll|funlen|dupl|goconst|mnd|gomnd|misspell|godot|nestif|revive|stylecheck|ST\d+|SA1019|gochecknoglobals|gochecknoinits` +
-		`|serial|deprecation|removal|CS1591|CS0?618|SA1\d+|IDE\d+|deprecated|missing_docs|non_\w+|.*(line-too-long|max-len|camelcase|naming|invalid-name|too[-_]many|complexity|cyclo|cognit|docstring|prettier|unused[-_]imports?).*)$`)
+		`|serial|removal|CS1591|CS0?618|SA1\d+|IDE\d+|missing_docs|non_\w+|.*(deprecat|line-too-long|max-len|camelcase|naming|invalid-name|too[-_]many|complexity|cyclo|cognit|docstring|prettier|unused[-_]imports?).*)$`)
 	reason = re(`(\pL{2,}\W+){2,}\pL{2,}`)
 )
 

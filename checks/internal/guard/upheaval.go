@@ -3,6 +3,7 @@ package guard
 import (
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"doubt/checks/internal/source"
@@ -10,7 +11,7 @@ import (
 
 // upheaval is what a change does as a whole, which may explain a test or an assertion that is gone.
 type upheaval struct {
-	// retired are the names that the product declared or used before the change, and no longer does.
+	// retired are the names that the product declared or used before the change, and no longer does or now deprecates.
 	retired map[string]bool
 	// written are the names and values in the test code and test data that the change wrote.
 	written map[string]bool
@@ -23,7 +24,7 @@ func (d *diff) survey() upheaval {
 	kept := map[string]bool{}
 	for _, f := range d.files {
 		f.before.addNames(u.retired)
-		f.after.addNames(kept)
+		maps.Copy(kept, f.after.liveNames(d.rigour))
 		if f.Deleted() && !f.before.isTest && f.before.Language != source.Unknown {
 			u.retired[stem(f.Path)] = true
 		} else if !f.Deleted() && !f.after.isTest {
@@ -105,6 +106,28 @@ func (v *version) addNames(names map[string]bool) {
 			}
 		}
 	}
+}
+
+var deprecation = re(`(?m)^(@(\w+\.)*[Dd]eprecated|#\[deprecated|\[(System\.)?Obsolete)\b|\s@deprecated\b|^// Deprecated: `)
+
+// liveNames are those of addNames, less what a person has marked as deprecated.
+func (v *version) liveNames(r rigour) map[string]bool {
+	names := map[string]bool{}
+	v.addNames(names)
+	if r == strict {
+		return names
+	}
+	// A mark in a comment holds for the line after the run of comments that it is in.
+	marked := map[int]bool{}
+	for _, comment := range v.Comments {
+		marked[comment.EndLine()+1] = marked[comment.Line] || deprecation.MatchString(comment.Text)
+	}
+	for s := range source.Walk(v.Statements...) {
+		if marked[s.Line()] || slices.ContainsFunc(s.Attributes, func(a *source.Statement) bool { return deprecation.MatchString(a.Code()) }) {
+			delete(names, declared(v.Language, s))
+		}
+	}
+	return names
 }
 
 // distinctive names are made of several words, as those of options and error codes are. Those of exceptions are too common.
