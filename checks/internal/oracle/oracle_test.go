@@ -42,6 +42,12 @@ func TestDetection(t *testing.T) {
 			"package.json":        `{"workspaces": ["p/*"], "scripts": {"test": "mocha", "build": "node make.js"}}`,
 			"p/shop/package.json": `{"name": "shop", "dependencies": {"cart": "*"}}`, "p/cart/package.json": `{"name": "cart", "main": "out.js"}`,
 		}, "npm run build && npm test", "npm install"},
+		"a runner's own -r": {gittest.Files{
+			"package.json": `{"workspaces": ["p/*"], "scripts": {"test": "mocha -r ./hook.js"}}`, "p/cart/package.json": `{"name": "cart", "scripts": {"test": "mocha"}}`,
+		}, "npm test", "npm install"},
+		"only the build fans out": {gittest.Files{
+			"package.json": `{"scripts": {"test": "pnpm -r build && vitest run"}}`, "pnpm-workspace.yaml": "", "pnpm-lock.yaml": "", "p/cart/package.json": `{"name": "cart"}`,
+		}, "pnpm test", "pnpm install"},
 		"requirements": {gittest.Files{"requirements.txt": "", "requirements-dev.txt": "", "test_a.py": ""}, "python3 -m pytest", "-r requirements-dev.txt -r requirements.txt"},
 		"a group":      {gittest.Files{"pyproject.toml": "[dependency-groups]\r\ntests = []\r\n", "uv.lock": "", "a_test.py": ""}, "uv run --no-sync python -m pytest", "--group tests"},
 		"a workspace":  {gittest.Files{"Cargo.toml": "[workspace]", "a/Cargo.toml": "", "a/src/lib.rs": "#[test]"}, "cargo test --workspace --no-fail-fast", "cargo fetch"},

@@ -39,6 +39,17 @@ func siblingBuilds(f, root folder.View, manager string) []string {
 	return builds
 }
 
+// fansOut is a command that runs the scripts of a workspace's members. To a test runner, -r means something else.
+var fansOut = regexp.MustCompile(`\b(turbo|lerna|nx|workspaces)\b|\b(npm|pnpm|yarn|bun)\b[^&;|]*\s(-r|-F|-ws?|--recursive|--filter|--workspace)\b`)
+
+// leavesTestsToMembers reports whether a workspace's test script fans out to members that have tests of their own.
+func leavesTestsToMembers(f folder.View) bool {
+	return isWorkspace(f) && fansOut.MatchString(manifestOf(f).Scripts["test"]) &&
+		slices.ContainsFunc(slices.Collect(maps.Values(membersOf(f))), func(member folder.View) bool {
+			return member.Dir != f.Dir && manifestOf(member).hasTests()
+		})
+}
+
 // needsNoBuild is a test script that builds by itself, or whose runner is commonly pointed at the members' sources.
 var needsNoBuild = regexp.MustCompile(`build|compile|\b(tsc|jest|vitest)\b`)
 

@@ -27,14 +27,16 @@ func manifestOf(f folder.View) packageJSON {
 	return manifest
 }
 
+func (p packageJSON) hasTests() bool {
+	return p.Scripts["test"] != "" && !strings.Contains(p.Scripts["test"], "no test specified")
+}
+
 func isWorkspace(f folder.View) bool {
 	return f.Has("pnpm-workspace.yaml") || manifestOf(f).Workspaces != nil
 }
 
 var (
 	nodeLocks = []string{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock"}
-	// fansOut is a script that runs the scripts of a workspace's members.
-	fansOut = regexp.MustCompile(`\b(turbo|lerna|nx|workspaces)\b|\s(-r|-ws|--recursive|--filter)\b`)
 	// harmless scripts at installation make nothing out of the sources.
 	harmless = regexp.MustCompile(`^$|^(npx )?(husky|simple-git-hooks|lefthook|patch-package|only-allow)\b[^&;]*$`)
 )
@@ -56,9 +58,8 @@ func nodeProject(f folder.View) Project {
 		builds = rootBuild(f, manager)
 	}
 	project.Run = strings.Join(append(builds, project.Run), " && ")
-	script := manifestOf(f).Scripts["test"]
 	// Each member is an oracle of its own, with named results, unless the root's runner takes them all in.
-	if script == "" || strings.Contains(script, "no test specified") || isWorkspace(f) && fansOut.MatchString(script) {
+	if !manifestOf(f).hasTests() || leavesTestsToMembers(f) {
 		project.Run = ""
 	}
 	project.covers = func(string) bool { return isWorkspace(f) }
