@@ -37,6 +37,9 @@ func TestRunners(t *testing.T) {
 			if strings.Contains(target.Output, "Captured") {
 				t.Errorf("the test printed nothing, yet its failure has a heading for that:\n%s", target.Output)
 			}
+			if strings.Contains(target.Output, "def test") {
+				t.Errorf("the failure prints whole functions:\n%s", target.Output)
+			}
 			if got := oracle.FileOf(p.repo.List(p.head), p.oracles, target.ID); got != file {
 				t.Errorf("FileOf = %q, want %q", got, file)
 			}

@@ -32,6 +32,7 @@ func (pytest) reporting(args []shell.Word, dir string) []shell.Word {
 	return slices.Concat(args, shell.Words(
 		"--junitxml="+dir+"/pytest.xml", "-o", "junit_family=xunit1", "-o", "junit_logging=out-err", "-o", "cache_dir="+dir+"/cache",
 		"--rootdir=.", "--continue-on-collection-errors", "--maxfail=0",
+		"--tb=short", // the long form prints a library's whole function, and crowds out the repository's frames
 	))
 }
 
