@@ -11,12 +11,17 @@ import (
 	"doubt/app/internal/event"
 )
 
-// intakeTimeout is within the 10 s that GitHub waits for an answer.
-const intakeTimeout = 8 * time.Second
+const (
+	// intakeTimeout is within the 10 s that GitHub waits for an answer.
+	intakeTimeout = 8 * time.Second
+	// gather is the pause between two writes, in which a burst's next group grows.
+	gather = time.Millisecond
+)
 
 // intake commits events in groups: those that arrive during one write to disk share the next.
 type intake struct {
 	writing sync.Mutex
+	wrote   time.Time
 
 	mu   sync.Mutex
 	next *group
@@ -28,8 +33,8 @@ type group struct {
 	err    error
 }
 
-// Accept returns once the event is durably stored as a job. An event whose key
-// was accepted before is not stored again.
+// Accept returns once the event is durably stored. An event whose key was
+// accepted before is not handled again.
 func (q *Queue) Accept(ctx context.Context, e event.Event) error {
 	in := &q.intake
 	in.mu.Lock()
@@ -46,10 +51,12 @@ func (q *Queue) Accept(ctx context.Context, e event.Event) error {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), intakeTimeout)
 		defer cancel()
 		in.writing.Lock()
+		time.Sleep(time.Until(in.wrote.Add(gather)))
 		in.mu.Lock()
 		in.next = nil
 		in.mu.Unlock()
-		g.err = q.insert(ctx, g.events)
+		g.err = q.store(ctx, g.events)
+		in.wrote = time.Now()
 		in.writing.Unlock()
 		close(g.done)
 	}
@@ -57,7 +64,23 @@ func (q *Queue) Accept(ctx context.Context, e event.Event) error {
 	return g.err
 }
 
-func (q *Queue) insert(ctx context.Context, events []event.Event) error {
+// burstJob holds a group of events in one row, which is quicker to write than a job for each.
+type burstJob struct {
+	Events []event.Event `json:"events"`
+}
+
+func (burstJob) Kind() string { return "burst" }
+
+func (q *Queue) store(ctx context.Context, events []event.Event) error {
+	if len(events) == 1 {
+		return q.spread(ctx, events)
+	}
+	_, err := q.client.InsertManyFast(ctx, []river.InsertManyParams{{Args: burstJob{events}, InsertOpts: &river.InsertOpts{Queue: string(Commands)}}})
+	return err
+}
+
+// spread makes a job of each event that has not had one.
+func (q *Queue) spread(ctx context.Context, events []event.Event) error {
 	marks := make([]string, len(events))
 	for i, e := range events {
 		marks[i] = "event/" + e.Repository.Key() + "/" + e.Key

@@ -108,6 +108,10 @@ func New(options Options) (*Queue, error) {
 		}
 		return handBack(ctx, q.handler.Work(ctx, job.Args.Task, tryOf(job.JobRow)))
 	}))
+	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[burstJob]) error {
+		defer q.inHand.take(job.JobRow)()
+		return handBack(ctx, q.spread(ctx, job.Args.Events))
+	}))
 	queues := map[string]river.QueueConfig{string(Commands): {MaxWorkers: commandWorkers}}
 	for _, lane := range runLanes {
 		queues[string(lane)], queues[lane.spare()] = river.QueueConfig{MaxWorkers: options.Workers}, river.QueueConfig{MaxWorkers: 1}

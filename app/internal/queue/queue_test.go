@@ -57,7 +57,7 @@ func onBothDatabases(t *testing.T, test func(t *testing.T, url, dir string)) {
 	t.Run("postgres", func(t *testing.T) { test(t, storetest.Postgres(t), "") })
 }
 
-func TestEachEventIsStoredOnce(t *testing.T) {
+func TestEachEventIsHandledOnce(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, url, dir string) {
 		queues := []*Queue{newQueue(t, url, dir), newQueue(t, url, dir)}
 		var senders sync.WaitGroup
@@ -69,8 +69,22 @@ func TestEachEventIsStoredOnce(t *testing.T) {
 			})
 		}
 		senders.Wait()
-		if n, err := queues[0].Unfinished(t.Context(), Commands); n != 30 || err != nil {
-			t.Errorf("%d jobs for 30 events: %v", n, err)
+		keys := make(chan string, 120)
+		for _, q := range queues {
+			work(t, q, func(_ context.Context, key string, _ Try) error { keys <- key; return nil })
+		}
+		for left := 1; left > 0; time.Sleep(20 * time.Millisecond) {
+			var err error
+			if left, err = queues[0].Unfinished(t.Context(), Commands); err != nil {
+				t.Fatal(err)
+			}
+		}
+		handled, distinct := len(keys), map[string]bool{}
+		for range handled {
+			distinct[<-keys] = true
+		}
+		if handled != 30 || len(distinct) != 30 {
+			t.Errorf("%d of 30 events were handled, %d times in all", len(distinct), handled)
 		}
 	})
 }
