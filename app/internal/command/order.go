@@ -54,6 +54,13 @@ var specs = []spec{
 
 func (s spec) String() string { return "`" + strings.TrimSpace("/doubt "+s.name+" "+s.usage) + "`" }
 
+func (s spec) who() string {
+	if s.anyone {
+		return "anyone"
+	}
+	return "writers"
+}
+
 // ForAnyone reports whether the command needs no write permission.
 func (o Order) ForAnyone() bool {
 	return slices.ContainsFunc(specs, func(s spec) bool { return s.name == o.Name && s.anyone })
@@ -64,11 +71,7 @@ func Help() string {
 	var table strings.Builder
 	table.WriteString("| Command | Does | Who |\n|---|---|---|\n")
 	for _, s := range specs {
-		who := "writers"
-		if s.anyone {
-			who = "anyone"
-		}
-		fmt.Fprintf(&table, "| %s | %s | %s |\n", s, s.does, who)
+		fmt.Fprintf(&table, "| %s | %s | %s |\n", s, s.does, s.who())
 	}
 	return table.String()
 }
