@@ -146,11 +146,12 @@ func TestCouldNotCheckNeverLooksClean(t *testing.T) {
 
 func TestTheConfigComesFromTheOwnerAndTheDefaultBranch(t *testing.T) {
 	w := newWorld(t, sample("fix: {max_runs: 7}\n"))
-	w.github.CreateRepo("acme/.github", standin.Files{".github/doubt.yaml": "\ufefffix:\r\n  auto: no\r\n  max_runs: 1\r\n"})
+	defaults := w.github.CreateRepo("acme/.github", standin.Files{".github/doubt.yaml": "\ufefffix:\r\n  auto: no\r\n  max_runs: 1\r\n"})
 	head := w.open(misspelt)
 	w.untouched(head)
-	w.has(w.say(writer, "/doubt config"), "acme/.github:.github/doubt.yaml:2", "fix.auto: false", "fix.max_runs: 7")
-	w.has(w.say(reader, "/doubt config"), "fix.auto: (shown to writers only)", "fix.max_runs: 7")
+	w.has(w.say(writer, "/doubt config"), "fix.auto: (private)", "fix.max_runs: 7")
+	defaults.MakePublic()
+	w.has(w.say(reader, "/doubt config"), "acme/.github:.github/doubt.yaml:2", "fix.auto: false", "fix.max_runs: 7")
 
 	lenient := w.push(standin.Files{".github/doubt.yml": "audit: {fail_on: never}\noracle: []\n"})
 	w.check(lenient, "failure", "greets", "is valid")
@@ -164,4 +165,20 @@ func TestTheConfigComesFromTheOwnerAndTheDefaultBranch(t *testing.T) {
 func TestAnInvalidConfigFailsTheCheck(t *testing.T) {
 	w := newWorld(t, with(sample(""), standin.Files{".github/doubt.yml": "audit:\n  fail_in: never\n"}))
 	w.has(w.check(w.open(good+"exit 0\n"), "failure").Title, ".github/doubt.yml:2", "fail_on")
+
+	valid := standin.Files{".github/doubt.yml": "audit:\n  fail_on: never\n"}
+	w.check(w.push(valid), "failure", "fail_in")
+	w.check(w.push(standin.Files{"greet.sh": good}), "neutral", "corrects the config")
+	w.check(w.push(standin.Files{".github/doubt.yml": "audit:\n  fail_at: never\n"}), "failure", "fail_in")
+}
+
+func TestPrivateDefaultsAreShownToAWriterInAPrivateRepository(t *testing.T) {
+	w := newWorld(t, sample(""))
+	w.github.CreateRepo("acme/.github", standin.Files{".github/doubt.yml": manual})
+	w.repo = w.github.CreateRepo("acme/vault", sample(""))
+	w.repo.Grant(writer, "write")
+	w.repo.Grant(reader, "triage")
+	w.open(good + "exit 0\n")
+	w.has(w.say(writer, "/doubt config"), "fix.auto: false")
+	w.has(w.say(reader, "/doubt config"), "fix.auto: (private)")
 }

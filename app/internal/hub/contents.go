@@ -36,6 +36,20 @@ func (r *Repo) OwnerFiles(ctx context.Context) config.Files {
 	})
 }
 
+// OwnerFilesMayBeShown reports whether the owner's defaults may be quoted in the repository:
+// to anyone if they are public, and otherwise only for a writer, where the repository is private too.
+func (r *Repo) OwnerFilesMayBeShown(ctx context.Context, writer bool) (bool, error) {
+	defaults, _, err := r.api.Repositories.Get(ctx, r.Owner, DefaultsRepository)
+	switch err = failed("read the owner's .github repository", err); {
+	case err == nil && !defaults.GetPrivate():
+		return true, nil
+	case err != nil && !Refused(err):
+		return false, err
+	}
+	own, _, err := r.api.Repositories.Get(ctx, r.Owner, r.Name)
+	return writer && own.GetPrivate(), failed("read the repository", err)
+}
+
 type files func(path string) ([]byte, error)
 
 func (f files) Read(path string) ([]byte, error) { return f(path) }

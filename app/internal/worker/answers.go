@@ -93,11 +93,15 @@ func (r *request) config(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+	open, err := r.repo.OwnerFilesMayBeShown(ctx, r.writer)
+	if err != nil {
+		return err
+	}
 	var listing strings.Builder
 	table := tabwriter.NewWriter(&listing, 0, 0, 2, ' ', 0)
 	for _, setting := range settings {
-		if !r.writer && strings.HasPrefix(setting.From, r.ownerPrefix()) {
-			setting.Value = "(shown to writers only)" // that repository may be private
+		if !open && strings.HasPrefix(setting.From, r.ownerPrefix()) {
+			setting.Value = "(private)"
 		}
 		fmt.Fprintf(table, "%s\t%s: %s\n", setting.From, setting.Key, setting.Value)
 	}

@@ -53,8 +53,7 @@ func (r *runner) audit(ctx context.Context) error {
 // excuse reads the config, and returns the check to post if there is to be no audit.
 func (r *runner) excuse(ctx context.Context) (*hub.Result, error) {
 	if err := r.configure(ctx); isMistake(err) {
-		return new(notice(hub.Failure, "The config is not valid: "+err.Error(), text.Block("", err.Error())+
-			"\nDoubt reads its config from the default branch. Correct it there (`doubt config check` helps), then comment `/doubt audit`.")), nil
+		return r.misconfigured(ctx, err)
 	} else if err != nil || r.work.Asked != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"doubt/internal/git"
 	"doubt/internal/pipeline"
 	"doubt/internal/record"
+	"doubt/internal/text"
 )
 
 // layers returns the owner's config file and then the repository's, as far as they exist.
@@ -85,6 +86,38 @@ func (s subject) statement(ctx context.Context, pull hub.Pull) (title, body stri
 
 func hasLogin(logins []string, login string) bool {
 	return slices.ContainsFunc(logins, func(listed string) bool { return strings.EqualFold(listed, login) })
+}
+
+// misconfigured returns the check for a head while the default branch's config has a mistake. A change
+// that only corrects it does not fail, or a required check would keep the correction from being merged.
+func (r *runner) misconfigured(ctx context.Context, mistake error) (*hub.Result, error) {
+	failure := notice(hub.Failure, "The config is not valid: "+mistake.Error(), text.Block("", mistake.Error())+
+		"\nDoubt reads its config from the default branch. Correct it in a pull request that changes nothing else "+
+		"(`doubt config check` helps). Once that is merged, comment `/doubt audit` here.")
+	changes, err := r.job.Repo.Diff(ctx, r.job.Base, r.job.Head)
+	if err != nil || len(changes) == 0 || slices.ContainsFunc(git.Paths(changes), func(path string) bool { return !config.IsPath(path) }) {
+		return &failure, err
+	}
+	head, err := r.job.Repo.Tree(ctx, r.job.Head)
+	if err == nil {
+		_, err = r.policy(ctx, head)
+	}
+	// Against any other base, the commit may hold more than this pull request shows, and a check belongs to the commit.
+	if isMistake(err) || !r.intoDefaultBranch() {
+		return &failure, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.unlessShared(ctx, notice(hub.Neutral, "Not audited: this corrects the config, and changes nothing else",
+		"The default branch's config is not valid, and this one is. Audits go on once it is merged."))
+}
+
+func (r *runner) intoDefaultBranch() bool {
+	if r.entry != nil {
+		return r.entry.BaseRef == "refs/heads/"+r.pull.DefaultBranch
+	}
+	return r.pull.BaseRef == r.pull.DefaultBranch
 }
 
 // categoryConfig marks the finding for a config that would not work once merged.
