@@ -57,24 +57,29 @@ func serveAsChild(role Role) error {
 
 // child is a server in a process of its own. Its address and its data folder outlive each process.
 type child struct {
-	address     string
-	env         []string
+	address string
+	env     []string
+	// command runs the test binary.
+	command     []string
 	socket, log *os.File
 
 	mu      sync.Mutex
 	process *exec.Cmd
 }
 
-// newChild starts a child. A test that fails shows the end of its log.
-func (w *world) newChild(settings config.Settings, role Role, term time.Duration) *child {
+// newChild starts a child, through the launcher if there is one. A test that fails shows the end of its log.
+func (w *world) newChild(settings config.Settings, role Role, term time.Duration, launcher ...string) *child {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	w.must(err)
 	defer listener.Close()
 	g := settings.GitHub
-	c := &child{address: listener.Addr().String(), env: append(environ(settings.DataDir),
+	c := &child{address: listener.Addr().String(), command: append(launcher, os.Args[0]), env: append(environ(settings.DataDir),
 		roleVariable+"="+string(role), leaseVariable+"="+term.String(), "TMPDIR="+w.TempDir(),
 		"DOUBT_DATABASE_URL="+settings.DatabaseURL, "GITHUB_WEB_URL="+g.WebURL, fmt.Sprint("GITHUB_APP_INTEGRATION_ID=", g.AppID),
 		"GITHUB_APP_PRIVATE_KEY="+g.PrivateKey, "GITHUB_APP_WEBHOOK_SECRET="+g.WebhookSecret)}
+	if m := settings.Builder; m != nil {
+		c.env = append(c.env, "DOUBT_MODEL="+m.String(), "DOUBT_MODEL_URL="+m.URL, "DOUBT_MODEL_KEY="+m.Key)
+	}
 	c.socket, err = listener.File()
 	w.must(err)
 	c.log, err = os.Create(filepath.Join(w.ArtifactDir(), c.address+".log"))
@@ -98,7 +103,7 @@ func (c *child) restart() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.killLocked()
-	process := exec.Command(os.Args[0])
+	process := exec.Command(c.command[0], c.command[1:]...)
 	process.Env, process.ExtraFiles, process.Stderr = c.env, []*os.File{c.socket}, c.log
 	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	err := process.Start()

@@ -1,14 +1,19 @@
 package app
 
 import (
+	"errors"
+	"fmt"
 	"math"
+	"net/http"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"time"
 
 	"doubt/app/internal/queue"
 	"doubt/internal/standin"
+	"doubt/internal/testenv"
 )
 
 func TestAMachineWithAFullDiskGivesUpItsCachesAndLeavesTheWorkToAnother(t *testing.T) {
@@ -36,6 +41,39 @@ func TestAMachineWithAFullDiskGivesUpItsCachesAndLeavesTheWorkToAnother(t *testi
 	w.start(roomy)
 	w.settle()
 	w.check(head, "failure", "helo is misspelt")
+}
+
+// The server has a small file system of its own, which holds the database too.
+func TestAServerWhoseDiskFillsUpMakesRoomAndGoesOn(t *testing.T) {
+	testenv.Need(t, "unshare", "mount", "setpriv")
+	w := unserved(t, sample(""))
+	settings := w.settings()
+	child := w.newChild(settings, Both, shortLease, "unshare", "--user", "--map-current-user", "--keep-caps", "--mount",
+		"sh", "-c", `mount -t tmpfs -o size=600m none "$DOUBT_DATA_DIR" && exec setpriv --inh-caps=-all --ambient-caps=-all "$0"`)
+	w.github.DeliverTo(child.hook())
+	awaitStatus(t, "http://"+child.address+"/readyz", http.StatusOK)
+
+	data := filepath.Join(fmt.Sprintf("/proc/%d/root", child.process.Process.Pid), settings.DataDir)
+	// It becomes a cache, which the server may delete, only once a webhook has met the full disk.
+	filler, err := os.Create(filepath.Join(data, "filler"))
+	w.must(err)
+	for block := make([]byte, 1<<20); err == nil; {
+		_, err = filler.Write(block)
+	}
+	if w.must(filler.Close()); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatal(err)
+	}
+	head := w.propose(misspelt)
+	w.awaitRefusedWebhook()
+	for _, dir := range []string{"another/jobs", "another/cache", "caches"} {
+		w.must(os.MkdirAll(filepath.Join(data, dir), 0o700))
+	}
+	w.must(os.Rename(filler.Name(), filepath.Join(data, "another/cache/built")))
+	w.must(os.Rename(filepath.Join(data, "another"), filepath.Join(data, "caches/another")))
+
+	w.github.AwaitCheck(w.repo, w.github.AwaitPull(w.repo, 2).State().HeadSHA)
+	w.github.AwaitComment(w.pull, "/pull/2")
+	w.postedOnce(head)
 }
 
 func TestCachesAreBoundedOverAllRepositories(t *testing.T) {

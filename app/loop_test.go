@@ -8,6 +8,7 @@ import (
 	"doubt/internal/model"
 	"doubt/internal/model/modeltest"
 	"doubt/internal/standin"
+	"doubt/internal/store/storetest"
 )
 
 // twoSteps is a pull request whose loop takes two iterations: the analyzer's fix, and then a model's for other.sh.
@@ -61,12 +62,33 @@ func TestALoopGoesOnFromItsLastIterationOnAnotherMachine(t *testing.T) {
 	options := w.server.options
 	w.dropMirrors(options.Settings.DataDir)
 	w.start(options)
+	w.wentOn()
+}
+
+func TestALoopGoesOnFromItsLastIterationAfterAKill(t *testing.T) {
+	base, change := twoSteps("")
+	w, reached := unserved(t, base), make(chan struct{})
+	settings := w.settingsWith(building(stuckOnce(reached, t.Context().Done())), "DOUBT_DATABASE_URL="+storetest.Postgres(t))
+	child := w.newChild(settings, Both, shortLease)
+	w.github.DeliverTo(child.hook())
+	w.proposeFiles(change)
+	w.github.AwaitComment(w.pull, "Iteration 1: kept")
+	<-reached
+	child.kill()
+	settings.DataDir = t.TempDir()
+	w.start(Options{Settings: settings})
+	w.wentOn()
+}
+
+// wentOn checks that the loop of twoSteps ends well, without repeating its first iteration.
+func (w *world) wentOn() {
+	w.Helper()
 	w.settle()
 	if w.has(w.report(), "converged after 2 of 10"); !w.passes(w.followUp().HeadSHA) {
-		t.Error("the follow-up does not pass the tests")
+		w.Error("the follow-up does not pass the tests")
 	}
 	if history := w.say(writer, "/doubt history"); strings.Count(history, "fix of") != 1 {
-		t.Errorf("the loop started again:\n%s", history)
+		w.Errorf("the loop started again:\n%s", history)
 	}
 }
 

@@ -15,8 +15,13 @@ import (
 
 // withModel starts a server whose auditor and builder are scripted. The auditor finds nothing.
 func withModel(t *testing.T, files standin.Files, builder modeltest.Turn, settings ...string) (*world, *modeltest.Model) {
-	w := unserved(t, files)
-	scripted := modeltest.Func(func(req model.Request) (model.Reply, error) {
+	w, scripted := unserved(t, files), building(builder)
+	w.useModel(scripted, settings...)
+	return w, scripted
+}
+
+func building(builder modeltest.Turn) *modeltest.Model {
+	return modeltest.Func(func(req model.Request) (model.Reply, error) {
 		turn := builder
 		if modeltest.HasTool(req, "report") {
 			turn = modeltest.Call("report", `{"high": [], "medium": [], "low": [], "validated": []}`)
@@ -25,14 +30,16 @@ func withModel(t *testing.T, files standin.Files, builder modeltest.Turn, settin
 		reply.Usage.Input = 1000
 		return reply, err
 	})
-	w.useModel(scripted, settings...)
-	return w, scripted
 }
 
 func (w *world) useModel(m model.Model, more ...string) {
+	w.start(Options{Settings: w.settingsWith(m, more...)})
+}
+
+func (w *world) settingsWith(m model.Model, more ...string) config.Settings {
 	settings, served := w.settings(more...), modeltest.Serve(w.T, m)
 	settings.Auditors, settings.Builder = []config.Model{served}, &served
-	w.start(Options{Settings: settings})
+	return settings
 }
 
 // writes is a builder that writes one file in each conversation, and then says that it is done.

@@ -35,7 +35,8 @@ func (s *Server) keepAsking(ctx context.Context, app *hub.App) {
 // keepTidy clears old things away, at once and then now and then.
 func (s *Server) keepTidy(ctx context.Context, w *worker.Worker) {
 	for wait := time.Duration(0); pause(ctx, wait); wait = s.options.upkeepEvery {
-		if err := errors.Join(s.store.Prune(ctx), w.Tidy(ctx), w.Disk.Sweep()); err != nil && ctx.Err() == nil {
+		// Room comes first: with none, SQLite hands out no job that could make some.
+		if err := errors.Join(w.Disk.MakeRoom(), s.store.Prune(ctx), w.Tidy(ctx), w.Disk.Sweep()); err != nil && ctx.Err() == nil {
 			s.options.Logger.Warn().Err(err).Msg("upkeep failed")
 		}
 	}

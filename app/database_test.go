@@ -1,0 +1,102 @@
+package app
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"doubt/internal/standin"
+	"doubt/internal/store/storetest"
+)
+
+// cable carries connections to a server on loopback, while it is plugged in.
+type cable struct {
+	mu        sync.Mutex
+	unplugged bool
+	open      []net.Conn
+}
+
+func (c *cable) carry(listener net.Listener, to string) {
+	for {
+		near, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		far, err := net.Dial("tcp", to)
+		if err != nil {
+			near.Close()
+			continue
+		}
+		c.mu.Lock()
+		if c.open = append(c.open, near, far); c.unplugged {
+			near.Close()
+		}
+		c.mu.Unlock()
+		go func() { _, _ = io.Copy(near, far); near.Close() }()
+		go func() { _, _ = io.Copy(far, near); far.Close() }()
+	}
+}
+
+func (c *cable) plug(in bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, conn := range c.open {
+		conn.Close()
+	}
+	c.unplugged, c.open = !in, nil
+}
+
+func awaitStatus(t *testing.T, url string, status int) {
+	t.Helper()
+	client := http.Client{Timeout: time.Minute}
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if response, err := client.Get(url); err == nil {
+			if response.Body.Close(); response.StatusCode == status {
+				return
+			}
+		}
+	}
+	t.Fatalf("%s never answered %d", url, status)
+}
+
+func (w *world) awaitRefusedWebhook() {
+	w.Helper()
+	w.github.Await("a webhook that could not be stored", func() bool {
+		return slices.ContainsFunc(w.github.Attempts(), func(a standin.Attempt) bool { return a.Status == http.StatusServiceUnavailable })
+	})
+}
+
+func TestNothingIsLostWhileTheDatabaseIsAway(t *testing.T) {
+	w := unserved(t, sample(""))
+	database, err := url.Parse(storetest.Postgres(t))
+	w.must(err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	w.must(err)
+	t.Cleanup(func() { listener.Close() })
+	var line cable
+	go line.carry(listener, database.Host)
+	database.Host = listener.Addr().String()
+	server := w.start(Options{Settings: w.settings("DOUBT_DATABASE_URL=" + database.String()), leaseTerm: shortLease, upkeepEvery: time.Second})
+
+	// It goes while GitHub opens the follow-up, so that write is never recorded as made.
+	unplug := sync.OnceFunc(func() { line.plug(false) })
+	w.github.Intercept(func(r standin.Request) standin.Fault {
+		if r.Op == "pulls/create" {
+			unplug()
+		}
+		return standin.NoFault
+	})
+	head := w.propose(misspelt)
+	w.awaitRefusedWebhook()
+	awaitStatus(t, server+"/readyz", http.StatusServiceUnavailable)
+	line.plug(true)
+
+	w.github.AwaitCheck(w.repo, w.github.AwaitPull(w.repo, 2).State().HeadSHA)
+	w.settle()
+	w.postedOnce(head)
+}
