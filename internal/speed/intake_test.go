@@ -123,11 +123,11 @@ func BenchmarkIntake(b *testing.B) {
 			senders.Wait()
 		}
 	}
-	var doubt, floor, bare times
+	var doubt, floor, decoding times
 	for b.Loop() {
 		doubt.measure(flood(stored))
-		floor.measure(flood(decoded))
-		bare.measure(flood(dropped))
+		floor.measure(flood(dropped))
+		decoding.measure(flood(decoded))
 	}
 	response, err := client.Get(strings.Replace(stored, "/api/github/hook", "/metrics", 1))
 	must(b, err)
@@ -139,5 +139,5 @@ func BenchmarkIntake(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(burst/doubt.median(), "deliveries/s")
 	b.ReportMetric(floor.median()/doubt.median(), "x-floor")
-	b.ReportMetric(bare.median()/doubt.median(), "x-empty-handler")
+	b.ReportMetric(decoding.median()/doubt.median(), "x-decoding-handler")
 }

@@ -11,12 +11,12 @@ import (
 	"testing"
 )
 
-// counted runs the program without the sandbox, so that the suite can log each tree that it runs on. It returns that log.
-func (f folder) counted(status int, args ...string) (trees []string, printed string) {
+// counted runs the program without the sandbox, so that the oracle can log each tree that it runs on. It returns that log.
+func (f folder) counted(oracle string, status int, args ...string) (trees []string, printed string) {
 	log := filepath.Join(f.dir, ".git", "trees")
 	must(f.B, os.WriteFile(log, nil, 0o600))
 	policy := filepath.Join(f.dir, ".git", "counting.yml")
-	must(f.B, os.WriteFile(policy, fmt.Appendf(nil, "oracle: {run: sh tests/run.sh, env: {TREES: %q}}\nanalyzers: []\n", log), 0o600))
+	must(f.B, os.WriteFile(policy, fmt.Appendf(nil, "oracle: {run: %q, env: {TREES: %q}}\nanalyzers: []\n", oracle, log), 0o600))
 	f.env = append(slices.Clone(f.env), "DOUBT_SANDBOX=none")
 	printed, _ = f.run(status, slices.Concat([]string{program(f.B)}, args, []string{"--config", policy})...)
 	logged, err := os.ReadFile(log)
@@ -24,18 +24,15 @@ func (f folder) counted(status int, args ...string) (trees []string, printed str
 	return strings.Fields(string(logged)), printed
 }
 
-// logOr starts a suite that counted can follow.
-func logOr(otherwise string) string {
-	return `if [ -n "$TREES" ]; then git rev-parse 'HEAD^{tree}' >>"$TREES"; else ` + otherwise + "; fi\n"
-}
-
 func distinct(trees []string) int { return len(slices.Compact(slices.Sorted(slices.Values(trees)))) }
 
-// BenchmarkLoop mends five failing tests, one in each iteration. The floor is the suite's time, as often as the loop runs it.
+// BenchmarkLoop mends five failing tests, one in each iteration. The floor is the suite's time, as often as any loop must run it.
 func BenchmarkLoop(b *testing.B) {
+	const needed = 1 + 1 + 5 + 1 // the start, its check for flakiness, each iteration, and the final run
 	files := map[string]string{
 		".github/doubt.yml": "oracle: {run: sh tests/run.sh}\nanalyzers: []\n",
-		"tests/run.sh": logOr("sleep 2") + `echo 1..6; echo "ok 6 - starts"
+		"tests/run.sh": `if [ -n "$TREES" ]; then git rev-parse 'HEAD^{tree}' >>"$TREES"; else sleep 2; fi
+echo 1..6; echo "ok 6 - starts"
 for n in 1 2 3 4 5; do grep -q good src/$n || { printf 'not '; failed=1; }; echo "ok $n - part $n"; done
 [ -z "$failed" ]
 `}
@@ -43,12 +40,12 @@ for n in 1 2 3 4 5; do grep -q good src/$n || { printf 'not '; failed=1; }; echo
 		files[fmt.Sprint("src/", n+1)] = "bad\n"
 	}
 	f, loop := newRepository(b, files), []string{"loop", "custom", "--builder", `echo good >src/$DOUBT_ITERATION`}
-	trees, _ := f.counted(0, loop...)
+	trees, _ := f.counted("sh tests/run.sh", 0, loop...)
 	var doubt, floor times
 	for b.Loop() {
 		doubt.measure(func() { f.run(0, append([]string{program(b)}, loop...)...) })
 		floor.measure(func() {
-			for range trees {
+			for range needed {
 				f.run(1, "sh", "tests/run.sh")
 			}
 		})
@@ -58,39 +55,68 @@ for n in 1 2 3 4 5; do grep -q good src/$n || { printf 'not '; failed=1; }; echo
 	b.ReportMetric(float64(distinct(trees)), "trees")
 }
 
+// hunkTests log each tree that they run on. The bystander marks its line, since it should not be run to find a hunk.
+const hunkTests = `package values
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"testing"
+)
+
+func note(t *testing.T, mark string) {
+	log := exec.Command("sh", "-c", "echo $0$(git rev-parse 'HEAD^{tree}') >>$1", mark, os.Getenv("TREES"))
+	if err := log.Run(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestBystander(t *testing.T) { note(t, "whole-") }
+
+func TestNoneIsBad(t *testing.T) {
+	if note(t, ""); slices.Contains(values, "bad") {
+		t.Fail()
+	}
+}
+`
+
 // BenchmarkGuiltyHunk counts the runs on trees other than the base and the head. The floor is log2(n).
 func BenchmarkGuiltyHunk(b *testing.B) {
-	const hunks = 64
+	const hunks, firstLine = 64, 7
 	source := func(value func(hunk int) string) string {
 		var lines strings.Builder
 		for hunk := range hunks {
-			fmt.Fprintf(&lines, "keep%[1]d=1\nstay%[1]d=2\nrest%[1]d=3\nvalue%[1]d=%[2]s\n", hunk, value(hunk))
+			fmt.Fprintf(&lines, "\t\"keep%[1]d\",\n\t\"stay%[1]d\",\n\t\"rest%[1]d\",\n\t%[2]q,\n", hunk, value(hunk))
 		}
-		return lines.String()
+		return "package values\n\nvar values = []string{\n" + lines.String() + "}\n"
 	}
 	f := newRepository(b, map[string]string{
-		"values.sh":    source(func(int) string { return "old" }),
-		"tests/run.sh": logOr(":") + "echo 1..2; echo ok 1 - starts\nif grep -q bad val*; then echo not ok 2 - works; exit 1; fi; echo ok 2 - works\n",
+		"go.mod": "module values\n\ngo 1.22\n", "values.go": source(func(int) string { return "old" }), "values_test.go": hunkTests,
 	})
 	var runs []int
+	whole := 0
 	for b.Loop() {
 		guilty := (hunks - 1 + 27*len(runs)) % hunks // the last hunk, which is the worst case, comes first
-		f.commit(map[string]string{"values.sh": source(func(hunk int) string {
+		f.commit(map[string]string{"values.go": source(func(hunk int) string {
 			if hunk == guilty {
 				return "bad"
 			}
 			return "new"
 		})})
-		trees, printed := f.counted(1, "audit", "--base", "main")
-		if place := fmt.Sprint("values.sh:", 4*guilty+4); !strings.Contains(printed, place) {
+		trees, printed := f.counted("go test -json -count=1 ./...", 1, "audit", "--base", "main")
+		if place := fmt.Sprint("values.go:", 4*guilty+firstLine); !strings.Contains(printed, place) {
 			b.Fatalf("%s is not named in:\n%s", place, printed)
 		}
 		ends, _ := f.run(0, "git", "rev-parse", "main^{tree}", "HEAD^{tree}")
-		runs = append(runs, len(slices.DeleteFunc(trees, func(tree string) bool { return strings.Contains(ends, tree) })))
+		trees = slices.DeleteFunc(trees, func(line string) bool { return strings.Contains(ends, strings.TrimPrefix(line, "whole-")) })
+		marked := strings.Count(strings.Join(trees, " "), "whole-")
+		runs, whole = append(runs, len(trees)-marked), whole+marked
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(slices.Min(runs)), "fewest-runs")
 	b.ReportMetric(float64(slices.Max(runs)), "most-runs")
+	b.ReportMetric(float64(whole), "whole-suite-runs")
 	b.ReportMetric(float64(slices.Max(runs))/math.Log2(hunks), "x-floor")
 }
 

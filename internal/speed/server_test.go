@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -58,6 +60,39 @@ func BenchmarkCheckInProgress(b *testing.B) {
 		doubt.measure(func() {
 			floor.measure(func() { hub.Send(webhook) })
 			awaitCheck(b, hub, repo, head, false)
+		})
+	}
+	compare(b, doubt, floor)
+	b.ReportMetric(slices.Max(doubt).Seconds()*1000, "worst-ms")
+}
+
+// BenchmarkTakeover kills a server as it fetches a change, and starts another. The floor is an audit that nothing cuts off.
+func BenchmarkTakeover(b *testing.B) {
+	hub, data := newGitHub(b), "DOUBT_DATA_DIR="+b.TempDir()
+	s, repo := serve(b, hub, "both", data), hub.CreateRepo("acme/shop", standin.Files{"a.sh": "echo\n"})
+	var doubt, floor times
+	for n := 0; b.Loop(); n++ {
+		head, webhook := propose(hub, repo, fmt.Sprint("calm-", n), standin.Files{"a.sh": fmt.Sprintln("echo calm", n)})
+		floor.measure(func() {
+			hub.Send(webhook)
+			awaitCheck(b, hub, repo, head, true)
+		})
+		awaitIdle(b, s)
+		head, webhook = propose(hub, repo, fmt.Sprint("cut-", n), standin.Files{"a.sh": fmt.Sprintln("echo cut", n)})
+		killed := make(chan error, 1)
+		kill := sync.OnceFunc(func() { killed <- syscall.Kill(s.pid, syscall.SIGKILL) })
+		stop := hub.Intercept(func(r standin.Request) standin.Fault {
+			if r.Op == standin.OpFetch {
+				kill()
+			}
+			return standin.NoFault
+		})
+		hub.Send(webhook)
+		must(b, <-killed)
+		stop()
+		doubt.measure(func() {
+			s = serve(b, hub, "both", data)
+			awaitCheck(b, hub, repo, head, true)
 		})
 	}
 	compare(b, doubt, floor)
