@@ -117,6 +117,15 @@ func (l *Lab) findCommands(ctx context.Context) error {
 // Changes is the author's change, from the base to the head.
 func (l *Lab) Changes() []git.Change { return l.changes }
 
+// Patch is the author's change to those of the paths that it touches, or "".
+func (l *Lab) Patch(ctx context.Context, paths []string) (string, error) {
+	touched := touchedPaths(slices.DeleteFunc(slices.Clone(l.changes), func(c git.Change) bool { return !slices.Contains(paths, c.Path) }))
+	if len(touched) == 0 {
+		return "", nil
+	}
+	return l.Repo.Patch(ctx, l.baseTree, l.headTree, touched...)
+}
+
 // HeadTree is the tree of the audited commit.
 func (l *Lab) HeadTree() git.Hash { return l.headTree }
 

@@ -58,7 +58,11 @@ func (l *Lab) reproduce(ctx context.Context, f record.Finding) (prover.Result, e
 	if err != nil {
 		return prover.Result{}, err
 	}
-	return p.Reproduce(ctx, f)
+	patch, err := l.Patch(ctx, []string{f.File})
+	if err != nil {
+		return prover.Result{}, err
+	}
+	return p.Reproduce(ctx, f, patch)
 }
 
 // newProver writes tests for a tree, by the rules for some paths.

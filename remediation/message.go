@@ -13,7 +13,14 @@ import (
 // commitMessage says what changed, in the builder's words where they say something, and then why, in Doubt's.
 func commitMessage(t target, b builder, builders string) string {
 	what := cmp.Or(builders, t.subject)
-	return text.CommitMessage(fmt.Sprintf("%s\n\nIt is for this: %s\n\nMade by %s, and checked by Doubt.", strings.TrimSpace(what), text.Line(t.title, 600), b.name))
+	return text.CommitMessage(fmt.Sprintf("%s\n\nIt is for this: %s\n\nMade by %s%s", strings.TrimSpace(what), text.Line(t.title, 600), b.name, signature))
+}
+
+const signature = ", and checked by Doubt."
+
+// IsLoopCommit reports whether a loop wrote a commit's message. Its words are a builder's, and no claim of the author's.
+func IsLoopCommit(message string) bool {
+	return strings.HasSuffix(strings.TrimSpace(message), signature)
 }
 
 // fillers are words that any commit message could have.

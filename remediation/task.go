@@ -43,7 +43,8 @@ type task struct {
 	Rules                  string
 	N, Max                 int
 	Title, Advice, Quote   string
-	Revert                 string
+	Revert, Patch          string
+	Protect                []string
 	Command, Output        string
 	Places                 []record.Place
 	Proof                  []record.TestFile
@@ -66,13 +67,36 @@ func (l *loop) taskFor(ctx context.Context, t target, e *effort, n int, from git
 		return task{}, err
 	}
 	result := task{
-		Rules: rules,
-		from:  from, N: n, Max: l.maxIterations, Title: t.title, Advice: t.advice, Quote: t.quote, Command: t.command, Output: t.output,
-		Places: t.places[:min(len(t.places), maxPlaces)], Proof: t.proof, Changed: changed[:min(len(changed), maxPlaces)],
+		Rules: rules, Protect: l.Lab.Config.Fix.Protect,
+		from: from, N: n, Max: l.maxIterations, Title: t.title, Advice: t.advice, Quote: t.quote, Command: t.command, Output: t.output,
+		Places: firstPlaces(t.places), Proof: t.proof, Changed: changed[:min(len(changed), maxPlaces)],
 		Intent:  text.Clip(strings.TrimSpace(strings.Join(append([]string{s.Title, s.Body, string(s.ClaimsFile)}, s.Commits...), "\n")), maxIntent),
 		Stalled: e.stalled, Plan: e.plan, Lessons: l.Lessons, AllowTestEdits: l.AllowTestEdits, Roving: t.roaming, Promise: l.promise,
 		Revert: text.Clip(t.revert, maxTriedOutput), Sections: BuilderPrompt().With(l.Lab.Prompts[record.Builder]),
 	}
+	if t.revert == "" && !t.roaming { // the guilty hunks say more than the whole change
+		if result.Patch, err = l.Lab.Patch(ctx, t.files()); err != nil {
+			return task{}, err
+		}
+		result.Patch = text.Clip(result.Patch, maxTriedOutput)
+	}
+	result.Tried = l.tried(t, e)
+	return result, nil
+}
+
+func firstPlaces(all []record.Place) []record.Place {
+	var places []record.Place
+	for _, place := range all {
+		if place.EndLine = 0; len(places) < maxPlaces && place.File != "" && !slices.Contains(places, place) {
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
+// tried returns the last attempts on a target, less what would only repeat.
+func (l *loop) tried(t target, e *effort) []record.Iteration {
+	var shown []record.Iteration
 	tried := e.iterations[max(0, len(e.iterations)-maxTried):]
 	for i, n := range tried {
 		it := l.iterations[n-1]
@@ -87,9 +111,9 @@ func (l *loop) taskFor(ctx context.Context, t target, e *effort, n int, from git
 		case earlier >= 0 && it.Diff != "":
 			it.Diff = fmt.Sprintf("The same as in iteration %d.", tried[earlier])
 		}
-		result.Tried = append(result.Tried, it)
+		shown = append(shown, it)
 	}
-	return result, nil
+	return shown
 }
 
 func render[Data task | grading](system, prompt string, t Data) (string, string, error) {

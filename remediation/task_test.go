@@ -42,6 +42,18 @@ func TestEveryRoleIsGivenThePolicysInstructions(t *testing.T) {
 	}
 }
 
+func TestTheProverAndTheBuilderSeeWhatTheAuthorDid(t *testing.T) {
+	t.Parallel()
+	s := untested(t, "fix: {protect: ['*.sql']}", noObjection)
+	prover := proves(wantsGood("d"), "which starts with good")
+	builder := conversations(turns(write("src/d", "good in every way\n"), finish("Start src/d with good")))
+	s.lab.Prover, s.Model = prover, builder
+	s.expectProved(s.fix())
+	contains(t, modeltest.Prompt(prover.Requests()[0]), "+bad in a way that no test sees")
+	contains(t, modeltest.Prompt(builder.Requests()[0]), "+bad in a way that no test sees")
+	contains(t, builder.Requests()[0].System, `the maintainers protect: "*.sql";`)
+}
+
 func TestAResumedLoopTellsTheBuilderWhatWasTried(t *testing.T) {
 	t.Parallel()
 	interrupted := brokenA(t, "fix: {max_iterations: 1}").builds("echo worse > src/a").fix()

@@ -15,6 +15,7 @@ import (
 	"doubt/internal/model"
 	"doubt/internal/sandbox"
 	"doubt/internal/workspace"
+	"doubt/remediation"
 )
 
 // WorkMessage is the message of the commit that holds a user's uncommitted work. It is no claim.
@@ -50,7 +51,9 @@ func (p *Pipeline) Wait() { p.closing.Wait() }
 // options describe a job to the checks, with nothing yet to run it with.
 func (p *Pipeline) options(ctx context.Context, job Job) (checks.Options, error) {
 	commits, err := job.Repo.Messages(ctx, job.Base, job.Head)
-	commits = slices.DeleteFunc(commits, func(message string) bool { return strings.TrimSpace(message) == WorkMessage })
+	commits = slices.DeleteFunc(commits, func(message string) bool {
+		return strings.TrimSpace(message) == WorkMessage || remediation.IsLoopCommit(message)
+	})
 	policy, ceiling := job.Config, p.Settings.MaxBudget
 	if ceiling.Tokens > 0 {
 		policy.Budget.Tokens = min(policy.Budget.Tokens, ceiling.Tokens)

@@ -91,7 +91,7 @@ func (p Panel) systemPrompt(seat int) (string, error) {
 
 func newBrief(part excerpt.Part, all []excerpt.Piece, set claims.Set, rules instructions.Book) brief {
 	b := brief{
-		Description: text.Clip(strings.TrimSpace(set.Title+"\n\n"+set.Body), maxDescriptionBytes),
+		Description: text.Clip(set.Description(), maxDescriptionBytes),
 		Gaps:        strings.Join(set.NotHandled, "\n"),
 		Diff:        part.String(),
 		Partial:     part.Size() < excerpt.Part(all).Size(),

@@ -3,6 +3,7 @@
 package claims
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -33,6 +34,8 @@ type Set struct {
 	Declared bool
 	// Title and Body are the description, without comments and the claims block.
 	Title, Body string
+	// commits are the messages that say more than their subject.
+	commits []string
 
 	remarks []string
 }
@@ -44,6 +47,11 @@ func Read(file []byte, title, body string, commits []string) (Set, error) {
 	set := Set{Title: tidy(title)}
 	body, declared, blockErr := cutBlock(withoutComments(clean(body)))
 	set.Body = strings.TrimSpace(body)
+	for _, message := range commits {
+		if message = strings.TrimSpace(clean(message)); strings.Contains(message, "\n") {
+			set.commits = append(set.commits, message)
+		}
+	}
 	switch {
 	case file != nil:
 		var err error
@@ -68,6 +76,11 @@ func Read(file []byte, title, body string, commits []string) (Set, error) {
 	}
 	set.NotHandled = set.NotHandled[:min(len(set.NotHandled), maxClaims)]
 	return set, nil
+}
+
+// Description is the author's account in full. Where there is no body, as on a local branch, the commit messages stand in.
+func (s Set) Description() string {
+	return strings.TrimSpace(s.Title + "\n\n" + cmp.Or(s.Body, strings.Join(s.commits, "\n\n")))
 }
 
 // Notes returns remarks for the report: a malformed block, and the changed

@@ -176,3 +176,12 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestCommitMessagesStandInForAMissingDescription(t *testing.T) {
+	commits := []string{"Add shipping\n\nCoupons apply to it too.\n", "Tidy the cart\n"}
+	for body, want := range map[string]string{"": "Ship\n\nAdd shipping\n\nCoupons apply to it too.", "It is new.": "Ship\n\nIt is new."} {
+		if set, err := Read(nil, "Ship", body, commits); err != nil || set.Description() != want {
+			t.Errorf("with the body %q, got %q, %v", body, set.Description(), err)
+		}
+	}
+}

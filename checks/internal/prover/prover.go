@@ -25,6 +25,7 @@ const (
 	// maxSubmissions bounds the runs of the oracle that one conversation can cause.
 	maxSubmissions = 3
 	maxClaimBytes  = 8 << 10
+	maxPatchBytes  = 8 << 10
 	maxExamples    = 8
 )
 
@@ -66,15 +67,16 @@ type Result struct {
 type brief struct {
 	Finding     *record.Finding
 	Requirement string
+	Patch       string
 	Rules       string
 	Claims      string
 	Command     string
 	Examples    []string
 }
 
-// Reproduce tries to show a finding with a test that fails on the head.
-func (p Prover) Reproduce(ctx context.Context, f record.Finding) (Result, error) {
-	return p.converse(ctx, brief{Finding: &f, Claims: text.Clip(strings.TrimSpace(strings.Join(p.Claims, "\n\n")), maxClaimBytes)})
+// Reproduce tries to show a finding with a test that fails on the head. Patch is the author's change to its file.
+func (p Prover) Reproduce(ctx context.Context, f record.Finding, patch string) (Result, error) {
+	return p.converse(ctx, brief{Finding: &f, Patch: text.Clip(patch, maxPatchBytes), Claims: text.Clip(strings.TrimSpace(strings.Join(p.Claims, "\n\n")), maxClaimBytes)})
 }
 
 // Specify turns a requirement into tests that fail on the head. They may fail
