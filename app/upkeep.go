@@ -42,6 +42,15 @@ func (s *Server) keepTidy(ctx context.Context, w *worker.Worker) {
 	}
 }
 
+// keepEvolving looks for prompts that are due to evolve, at once and then every hour, if the operator wants that.
+func (s *Server) keepEvolving(ctx context.Context, w *worker.Worker) {
+	for wait := time.Duration(0); s.options.Settings.Evolve != "" && pause(ctx, wait); wait = time.Hour {
+		if err := w.Evolve(ctx); err != nil && ctx.Err() == nil {
+			s.options.Logger.Warn().Err(err).Msg("could not tell which prompts are due to evolve")
+		}
+	}
+}
+
 // pause reports whether the time passed before ctx ended.
 func pause(ctx context.Context, wait time.Duration) bool {
 	select {
