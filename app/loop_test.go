@@ -1,9 +1,11 @@
 package app
 
 import (
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"doubt/internal/model"
 	"doubt/internal/model/modeltest"
@@ -78,6 +80,31 @@ func TestALoopGoesOnFromItsLastIterationAfterAKill(t *testing.T) {
 	settings.DataDir = t.TempDir()
 	w.start(Options{Settings: settings})
 	w.wentOn()
+}
+
+func TestALoopThatIsTakenUpAgainHasNoNewBudget(t *testing.T) {
+	var calls atomic.Int32
+	reached := make(chan struct{})
+	w, _ := withModel(t, sample("budget: {tokens: 100000}\n"), func(req model.Request) (model.Reply, error) {
+		call := calls.Add(1)
+		if call == 3 {
+			close(reached)
+			<-t.Context().Done()
+		}
+		reply, err := writes(func() (string, string) { return "greet.sh", fmt.Sprintf("#!/bin/sh\necho attempt %d\n", call) })(req)
+		reply.Usage.Output = 39_000
+		return reply, err
+	})
+	w.propose(rude)
+	<-reached
+	w.stop()
+	w.start(w.server.options)
+	w.settle()
+	w.has(w.report(), "the token budget is spent")
+	spent, err := w.server.store.Spent(t.Context(), fmt.Sprint("github:", w.repo.ID), time.Now())
+	if answered := calls.Load() - 1; answered != 3 || spent/40_000 != 3 {
+		t.Errorf("%d calls of 40,000 tokens were answered, and %d tokens charged (%v)", answered, spent, err)
+	}
 }
 
 // wentOn checks that the loop of twoSteps ends well, without repeating its first iteration.

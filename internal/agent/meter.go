@@ -29,6 +29,16 @@ type Meter struct {
 // output together. A limit of zero allows nothing.
 func NewMeter(limit int64) *Meter { return &Meter{limit: limit} }
 
+// Carry counts what an interrupted run had spent. It comes before any request.
+func (m *Meter) Carry(earlier []record.Usage) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.usage = slices.Clone(earlier)
+	for _, used := range earlier {
+		m.spent += used.Input + used.Output
+	}
+}
+
 // Left returns the tokens that may still be spent.
 func (m *Meter) Left() int64 {
 	if m == nil {

@@ -29,7 +29,7 @@ func (p *Pipeline) Audit(ctx context.Context, job Job) (record.Run, error) {
 		// Half an audit must not be what the next one goes on from.
 		return run, errors.Join(context.Cause(ctx), p.Store.Spend(context.WithoutCancel(ctx), job.Origin.Repository, run.Started, run.Tokens()))
 	}
-	return p.finish(ctx, run)
+	return p.finish(ctx, run, 0)
 }
 
 func (p *Pipeline) audit(ctx context.Context, job Job, id string) (record.Run, error) {

@@ -1,10 +1,12 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 
 	"doubt/checks"
 	"doubt/internal/learn"
+	"doubt/internal/agent"
 	"doubt/internal/record"
 	"doubt/remediation"
 )
@@ -32,30 +34,36 @@ func (p *Pipeline) Loop(ctx context.Context, job Job, mode Mode, req FixRequest)
 func (p *Pipeline) loop(ctx context.Context, job Job, run record.Run, req FixRequest, adjust func(*checks.Options), work func(remediation.Options) record.Loop) (record.Run, error) {
 	var resume *record.Loop
 	if earlier := req.Resume; earlier != nil && earlier.Head == run.Head && earlier.Loop != nil {
-		run.ID, run.Started, resume = earlier.ID, earlier.Started, earlier.Loop
+		run.ID, run.Started, run.Usage, resume = earlier.ID, earlier.Started, earlier.Usage, earlier.Loop
 	}
+	charged := run.Tokens()
 	defer p.announce(ctx, &job, run)()
 	if resume == nil {
 		p.begin(ctx, run)
 	}
 	b, err := p.open(ctx, job, adjust)
 	if err != nil {
-		return p.finish(ctx, ended(run, record.Loop{Outcome: record.LoopFailed, Reason: err.Error()}))
+		return p.finish(ctx, ended(run, record.Loop{Outcome: record.LoopFailed, Reason: err.Error()}), charged)
 	}
 	defer b.close()
+	meter := cmp.Or(b.Meter, agent.NewMeter(0))
+	meter.Carry(run.Usage)
 	run.Tree, run.Prompts = string(b.HeadTree()), b.promptVersions(req.Builder == "")
 	options := p.loopOptions(b, req)
 	options.Resume = resume
 	options.OnIteration = func(sofar record.Loop) {
-		run.Loop, run.Usage = &sofar, b.Meter.Usage()
-		_ = p.Store.SaveRun(ctx, run) // a store that stays down fails the last save, which is reported
+		run.Loop, run.Usage = &sofar, meter.Usage()
+		// A store that stays down fails the last save, which is reported.
+		if p.Store.SaveRun(ctx, run) == nil && p.charge(ctx, run, charged) == nil {
+			charged = run.Tokens()
+		}
 		if req.OnIteration != nil {
 			req.OnIteration(run)
 		}
 	}
 	result := work(options)
-	run.Usage = b.Meter.Usage()
-	return p.finish(ctx, ended(run, result))
+	run.Usage = meter.Usage()
+	return p.finish(ctx, ended(run, result), charged)
 }
 
 // ended adds a finished loop to its run. A validation loop has no audit, so its outcome gives the status.

@@ -76,15 +76,19 @@ func stamp(run record.Run, kind record.Kind, job Job) record.Run {
 }
 
 // finish stores a run and its spending, even if it was cancelled.
-func (p *Pipeline) finish(ctx context.Context, run record.Run) (record.Run, error) {
+func (p *Pipeline) finish(ctx context.Context, run record.Run, charged int64) (record.Run, error) {
 	ctx = context.WithoutCancel(ctx)
 	run.Finished = time.Now().UTC()
-	err := p.Store.SaveRun(ctx, run)
-	if tokens := run.Tokens(); tokens > 0 {
-		err = errors.Join(err, p.Store.Spend(ctx, run.Origin.Repository, run.Finished, tokens))
-	}
-	if err != nil {
+	if err := errors.Join(p.Store.SaveRun(ctx, run), p.charge(ctx, run, charged)); err != nil {
 		return run, fmt.Errorf("the run could not be stored: %w", err)
 	}
 	return run, nil
+}
+
+// charge adds a run's tokens to its repository's day, less those that are charged already.
+func (p *Pipeline) charge(ctx context.Context, run record.Run, charged int64) error {
+	if run.Tokens() <= charged {
+		return nil
+	}
+	return p.Store.Spend(ctx, run.Origin.Repository, time.Now(), run.Tokens()-charged)
 }

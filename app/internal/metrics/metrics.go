@@ -82,11 +82,18 @@ func (m *Metrics) Quota(installation int64, remaining int) {
 	m.quota.WithLabelValues(strconv.FormatInt(installation, 10)).Set(float64(remaining))
 }
 
-// Run counts a run that has ended.
-func (m *Metrics) Run(kind record.Kind, outcome string, took time.Duration, usage []record.Usage) {
+// Run counts a run that has ended, and its tokens beyond those carried over from an earlier try.
+func (m *Metrics) Run(kind record.Kind, outcome string, took time.Duration, usage, carried []record.Usage) {
 	m.runs.WithLabelValues(string(kind), outcome).Inc()
 	m.runTime.WithLabelValues(string(kind)).Observe(took.Seconds())
+	tokens := map[record.Role]int64{}
 	for _, used := range usage {
-		m.tokens.WithLabelValues(string(used.Role)).Add(float64(used.Input + used.Output))
+		tokens[used.Role] += used.Input + used.Output
+	}
+	for _, used := range carried {
+		tokens[used.Role] -= used.Input + used.Output
+	}
+	for role, count := range tokens {
+		m.tokens.WithLabelValues(string(role)).Add(float64(max(count, 0)))
 	}
 }

@@ -107,7 +107,7 @@ func (r *runner) build(ctx context.Context) (record.Run, error) {
 		switch {
 		case r.work.CancelledBy == "" && err != nil: // without its commits, the loop starts again
 		case r.work.CancelledBy == "":
-			req.Resume = &partial
+			req.Resume, r.carried = &partial, partial.Usage
 		case err != nil:
 			return partial, err
 		default:

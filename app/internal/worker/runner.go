@@ -43,6 +43,8 @@ type runner struct {
 	job    pipeline.Job
 	// halted ends when a person cancels a loop that has something to deliver.
 	halted context.Context
+	// carried is what an earlier try spent on the run, which that try's process has counted.
+	carried []record.Usage
 }
 
 // Work does the work that a task names, if it is still wanted.
@@ -233,7 +235,7 @@ func (r *runner) account(ctx context.Context, run record.Run, started time.Time)
 	if ctx.Err() != nil {
 		outcome = string(record.Cancelled)
 	}
-	r.Metrics.Run(run.Kind, outcome, time.Since(started), run.Usage)
+	r.Metrics.Run(run.Kind, outcome, time.Since(started), run.Usage, r.carried)
 	zerolog.Ctx(ctx).Info().Str("run", run.ID).Str("kind", string(run.Kind)).Str("outcome", outcome).Int64("tokens", run.Tokens()).Msg("a run ended")
 	return context.Cause(ctx)
 }
