@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"doubt/checks"
-	"doubt/internal/learn"
 	"doubt/internal/agent"
+	"doubt/internal/learn"
 	"doubt/internal/record"
 	"doubt/remediation"
 )
