@@ -30,6 +30,7 @@ func TestDetection(t *testing.T) {
 		"an example":    {files: gittest.Files{"examples/a/package.json": tested}},
 		"npm":           {gittest.Files{"package.json": "\ufeff" + tested, "package-lock.json": ""}, "npm test", "npm ci"},
 		"pnpm":          {gittest.Files{"package.json": tested, "pnpm-lock.yaml": "lockfileVersion: '6.0'"}, "pnpm test", "pnpm@8"},
+		"pnpm, no lock": {gittest.Files{"package.json": tested, "pnpm-workspace.yaml": ""}, "pnpm test", "pnpm install"},
 		"modern yarn":   {gittest.Files{"package.json": tested, "yarn.lock": "#\n__metadata:\n"}, "yarn test", "@yarnpkg/cli-dist@4"},
 		"built members": {gittest.Files{
 			"package.json":        `{"workspaces": ["p/*"], "scripts": {"test": "turbo run test"}}`,

@@ -80,7 +80,7 @@ func packageManager(root folder.View) (name, setup string) {
 		name, major, rest = m[1], m[2], m[3]
 	}
 	switch {
-	case name == "pnpm", name == "" && root.Has("pnpm-lock.yaml"):
+	case name == "pnpm", name == "" && (root.Has("pnpm-lock.yaml") || root.Has("pnpm-workspace.yaml") && !root.Has(nodeLocks...)):
 		if major == "" && strings.HasPrefix(root.Read("pnpm-lock.yaml"), "lockfileVersion: '6") {
 			major = "8"
 		}
