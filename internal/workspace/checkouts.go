@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -24,7 +23,6 @@ const (
 	maxCheckouts = 4
 
 	stampsFile = "stamps"
-	sizeFile   = "size"
 )
 
 func (k keep) checkouts() string { return filepath.Join(string(k), "checkouts") }
@@ -61,9 +59,8 @@ func (k keep) stash(s *slot, lineage string) {
 		removeAll(dir)
 	}
 	var stamps bytes.Buffer
-	if gob.NewEncoder(&stamps).Encode(s.tree.written) == nil &&
+	if _, err := noteSize(s.dir, s.dir); err == nil && gob.NewEncoder(&stamps).Encode(s.tree.written) == nil &&
 		os.WriteFile(filepath.Join(s.dir, stampsFile), stamps.Bytes(), 0o600) == nil &&
-		os.WriteFile(filepath.Join(s.dir, sizeFile), strconv.AppendInt(nil, diskUse(s.dir), 10), 0o600) == nil &&
 		os.MkdirAll(k.checkouts(), 0o700) == nil {
 		_ = os.Rename(s.dir, filepath.Join(k.checkouts(), lineage+rand.Text())) // or it goes with the job
 	}
@@ -89,9 +86,8 @@ func (k keep) trimCheckouts(room int64) (total int64) {
 	left := 0
 	for _, kept := range slices.Backward(oldestFirst(k.checkouts())) {
 		dir := filepath.Join(k.checkouts(), kept.Name())
-		digits, _ := os.ReadFile(filepath.Join(dir, sizeFile))
-		size, err := strconv.ParseInt(string(digits), 10, 64)
-		if err != nil || left == maxCheckouts || total+size > room || time.Since(kept.ModTime()) > setupLifetime {
+		size, noted := notedSize(dir)
+		if !noted || left == maxCheckouts || total+size > room || time.Since(kept.ModTime()) > setupLifetime {
 			k.evict(dir)
 			continue
 		}

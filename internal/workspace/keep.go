@@ -32,7 +32,10 @@ func (k keep) trim(limit int64) int64 {
 	for _, job := range oldestFirst(k.jobs()) {
 		k.evict(filepath.Join(k.jobs(), job.Name()))
 	}
-	total := diskUse(k.cache()) + diskUse(k.installed())
+	total := diskUse(k.cache()) + k.packagesUse()
+	for _, setup := range oldestFirst(k.setups()) {
+		total += settledUse(filepath.Join(k.setups(), setup.Name()))
+	}
 	total += k.trimCheckouts(limit - total)
 	drop := func(dir string) {
 		if size := diskUse(dir); k.evict(dir) {
@@ -113,17 +116,6 @@ func oldestFirst(dir string) []fs.FileInfo {
 	}
 	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
 	return infos
-}
-
-func diskUse(dir string) (bytes int64) {
-	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-		var stat unix.Stat_t
-		if unix.Lstat(path, &stat) == nil {
-			bytes += stat.Blocks * 512
-		}
-		return nil
-	})
-	return bytes
 }
 
 // RemoveCache deletes all that sites have kept in the folder that was their Options.Dir.

@@ -107,6 +107,8 @@ func (s *Site) install(ctx context.Context, commit git.Hash, steps []Step, dir s
 		return err
 	}
 	defer w.Close()
+	s.kept.forgetPackagesUse() // first too, in case the process dies
+	defer s.kept.forgetPackagesUse()
 	granted := grants(s.options.Grants)
 	for _, step := range steps {
 		result, err := w.Run(ctx, sandbox.Command{Script: step.Script, Dir: step.Dir, Env: slices.Concat(step.Env, granted), Timeout: step.Timeout})
@@ -120,6 +122,7 @@ func (s *Site) install(ctx context.Context, commit git.Hash, steps []Step, dir s
 	if err := w.reduceToOutput(granted); err != nil {
 		return fmt.Errorf("keep the output of the set-up: %w", err)
 	}
+	_, _ = noteSize(w.slot.dir, w.slot.dir) // or each trim measures it
 	if err := s.hold(w.slot.dir); err != nil {
 		return err
 	}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -133,4 +135,19 @@ func TestVirtualEnvironmentFollowsTheWorkspace(t *testing.T) {
 		p.options.Dir = ""
 		test(t, p)
 	})
+}
+
+func TestDownloadsCountTowardsTheBoundWheneverTheyGrow(t *testing.T) {
+	p := newProject(t, workspacetest.Sandbox(t))
+	p.options.MaxKept = 1 << 20
+	head := p.Add("", "Start", map[string]string{"main": ""})
+	for _, step := range []struct {
+		bytes string
+		kept  bool
+	}{{"1000", true}, {"2000000", false}} {
+		p.job(head, "true", workspace.Step{Script: "head -c " + step.bytes + " /dev/urandom >/doubt/packages/download"})
+		if _, err := os.Stat(filepath.Join(p.options.Dir, "installed", "packages", "download")); (err == nil) != step.kept {
+			t.Errorf("a download of %s bytes: %v", step.bytes, err)
+		}
+	}
 }
