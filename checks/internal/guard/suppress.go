@@ -109,10 +109,15 @@ func (d *diff) excuses(v *version, s silencer, rule string) bool {
 		return false
 	}
 	isNarrow := !isBlanket || s.directive == "@ts-expect-error" || ofCoverage.MatchString(s.directive)
-	return v.isNewCode(at) || isNarrow && (v.isTestCode(at) || v.written > smallEdit && !v.old.statements[at.Text()])
+	// New types make a checker complain about lines that did not change.
+	isNewWork := v.written > smallEdit && (!v.old.statements[at.Text()] || ofTypes.MatchString(s.directive))
+	return v.isNewCode(at) || isNarrow && (v.isTestCode(at) || isNewWork)
 }
 
 // smallEdit is the number of written lines up to which a suppression may be the point of a change, and not a detail of new work.
 const smallEdit = 10
 
-var ofCoverage = re(`cover|(istanbul|c8|v8) ignore`)
+var (
+	ofCoverage = re(`cover|(istanbul|c8|v8) ignore`)
+	ofTypes    = re(`^(type|pyright|ty|pyrefly):|^pyre-|^@ts-expect-error$`)
+)
