@@ -73,9 +73,12 @@ func defuse(s string) string {
 	}
 }
 
+// spaced replaces tabs too, since parsers differ on whether a span of them is blank, and so on its padding.
+var spaced = strings.NewReplacer("\n", " ", "\t", " ")
+
 // Code returns s as an inline code span, on one line. It is not safe in a table.
 func Code(s string) string {
-	s = breakLongRuns(strings.ReplaceAll(Terminal(s), "\n", " "))
+	s = breakLongRuns(spaced.Replace(Terminal(s)))
 	if s == "" {
 		s = " "
 	}

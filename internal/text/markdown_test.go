@@ -52,12 +52,13 @@ func TestMarkdownLeavesOrdinaryTextReadable(t *testing.T) {
 }
 
 func FuzzCodeIsOneSpan(f *testing.F) {
+	f.Add("\t\n")
 	fuzzHostile(f, func(t *testing.T, s string) {
 		page := texttest.Parse("A " + Code(s) + " B")
 		if !maps.Equal(page.Elements, map[string]int{"CodeSpan": 1}) || strings.Join(strings.Fields(page.Prose), " ") != "A B" {
 			t.Errorf("%q became %q, with %v and the prose %q", s, Code(s), page.Elements, page.Prose)
 		}
-		if want := strings.ReplaceAll(Terminal(s), "\n", " "); want != "" && visible(page.Shown) != visible("A "+want+" B") {
+		if want := strings.NewReplacer("\n", " ", "\t", " ").Replace(Terminal(s)); want != "" && visible(page.Shown) != visible("A "+want+" B") {
 			t.Errorf("%q shows as %q", s, page.Shown)
 		}
 	})
