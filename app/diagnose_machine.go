@@ -6,19 +6,18 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
 
 	"doubt/config"
+	"doubt/internal/git"
 	"doubt/internal/sandbox"
 	"doubt/internal/store"
 )
 
 func diagnoseGit(ctx context.Context, _ config.Settings) []Diagnosis {
-	out, err := exec.CommandContext(ctx, "git", "version").Output()
-	return []Diagnosis{judgeGit(strings.TrimSpace(string(out)), err)}
+	return []Diagnosis{judgeGit(git.Version(ctx))}
 }
 
 func judgeGit(banner string, err error) Diagnosis {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v4"
 	"github.com/spf13/cobra"
 
 	"doubt/checks"
@@ -42,10 +42,11 @@ func (s starter) MostlyFails() bool {
 
 // yamlScalar writes a string on one line, quoted if it must be.
 func yamlScalar(s string) (string, error) {
-	encoded, err := yaml.MarshalWithOptions(s, yaml.UseSingleQuote(true))
+	scalar := yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: s}
 	if strings.Contains(s, "\n") {
-		encoded, err = yaml.MarshalWithOptions(s, yaml.JSON())
+		scalar.Style = yaml.DoubleQuotedStyle
 	}
+	encoded, err := yaml.Dump(&scalar, yaml.WithLineWidth(-1))
 	return strings.TrimSpace(string(encoded)), err
 }
 

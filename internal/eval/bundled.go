@@ -10,7 +10,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v4"
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"doubt/internal/git"
@@ -48,7 +48,7 @@ func unpack(ctx context.Context, repo *git.Repo, file string) ([]Case, error) {
 	}
 	archive := txtar.Parse(content)
 	var l label
-	if err := yaml.UnmarshalWithOptions(archive.Comment, &l, yaml.Strict()); err != nil {
+	if err := yaml.Load(archive.Comment, &l, yaml.WithKnownFields()); err != nil {
 		return nil, err
 	}
 	name := strings.TrimSuffix(path.Base(file), ".txtar")

@@ -50,6 +50,11 @@ func InitBare(ctx context.Context, dir string) (*Repo, error) {
 	return repo, nil
 }
 
+// Version returns what `git version` prints.
+func Version(ctx context.Context) (string, error) {
+	return new(Repo).line(ctx, Call{}, "version")
+}
+
 // Close stops the repository's helper process.
 func (r *Repo) Close() { r.blobs.stop() }
 

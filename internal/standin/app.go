@@ -14,8 +14,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/goccy/go-yaml"
 	"github.com/google/go-github/v62/github"
+	"go.yaml.in/yaml/v4"
 
 	"doubt/config"
 )
@@ -42,8 +42,8 @@ type manifest struct {
 	} `json:"hook_attributes"`
 	RedirectURL  string      `json:"redirect_url"`
 	CallbackURLs []string    `json:"callback_urls"`
-	Events       []string    `json:"default_events"`
-	Permissions  permissions `json:"default_permissions"`
+	Events       []string    `json:"default_events" yaml:"default_events"`
+	Permissions  permissions `json:"default_permissions" yaml:"default_permissions"`
 }
 
 type app struct {

@@ -119,8 +119,8 @@ func FuzzParse(f *testing.F) {
 	f.Add("pull_request", []byte(opened))
 	f.Add("merge_group", []byte(strings.Replace(opened, `"opened"`, `"checks_requested","merge_group":{"head_ref":"a/pr-1-f"}`, 1)))
 	f.Fuzz(func(t *testing.T, name string, body []byte) {
-		e, err := Parse(name, "", body)
-		if err != nil && !errors.Is(err, ErrMalformed) || e != nil && (e.Key == "" || e.Repository.ID == 0 && e.Kind != Removed) {
+		e, err := parse(name, "", body)
+		if err != nil && !errors.Is(err, errMalformed) || e != nil && (e.Key == "" || e.Repository.ID == 0 && e.Kind != Removed) {
 			t.Errorf("got %+v, %v", e, err)
 		}
 	})

@@ -15,8 +15,8 @@ import (
 	"doubt/app/internal/command"
 )
 
-// ErrMalformed is wrapped by the errors of Parse.
-var ErrMalformed = errors.New("malformed payload")
+// errMalformed is wrapped by the errors of parse.
+var errMalformed = errors.New("malformed payload")
 
 // Names are the webhook events that can ask for work.
 var Names = []string{"check_run", "check_suite", "installation", "installation_repositories", "issue_comment", "merge_group", "pull_request", "pull_request_review_comment"}
@@ -82,11 +82,11 @@ var (
 // lenient reads what encoding/json would. This decoder takes a fifth of its time to pass over the unused fields.
 var lenient = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
-// Parse reads the payload of the named webhook event. It returns nil for one that asks for nothing.
-func Parse(name, delivery string, body []byte) (*Event, error) {
+// parse reads the payload of the named webhook event. It returns nil for one that asks for nothing.
+func parse(name, delivery string, body []byte) (*Event, error) {
 	var p payload
 	if err := json.Unmarshal(body, &p, lenient); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrMalformed, err)
+		return nil, fmt.Errorf("%w: %w", errMalformed, err)
 	}
 	e := p.event(name)
 	if e == nil || p.Installation.ID == 0 {
@@ -103,7 +103,7 @@ func Parse(name, delivery string, body []byte) (*Event, error) {
 		e.Key = fmt.Sprintf("%x", sum[:12])
 	}
 	if err := e.validate(); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrMalformed, err)
+		return nil, fmt.Errorf("%w: %w", errMalformed, err)
 	}
 	return e, nil
 }

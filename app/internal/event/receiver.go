@@ -51,7 +51,7 @@ func (Receiver) Handles() []string { return Names }
 
 // Handle implements githubapp.EventHandler.
 func (r Receiver) Handle(ctx context.Context, name, delivery string, body []byte) error {
-	e, err := Parse(name, delivery, body)
+	e, err := parse(name, delivery, body)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (r Receiver) fail(w http.ResponseWriter, req *http.Request, err error) {
 		status, message = http.StatusRequestEntityTooLarge, "the payload is over 25 MB"
 	case isInvalid:
 		status, message = http.StatusUnauthorized, "the delivery could not be verified: "+message
-	case !errors.Is(err, ErrMalformed):
+	case !errors.Is(err, errMalformed):
 		result, status, message = "failed", http.StatusServiceUnavailable, "the delivery could not be stored"
 	}
 	zerolog.Ctx(req.Context()).Warn().Err(err).Int("status", status).Msg("did not accept a webhook")

@@ -3,7 +3,7 @@ package setup
 import (
 	"fmt"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v4"
 
 	"doubt"
 )
@@ -29,8 +29,8 @@ type Manifest struct {
 	Hook         Hook        `json:"hook_attributes"`
 	RedirectURL  string      `json:"redirect_url"`
 	CallbackURLs []string    `json:"callback_urls"`
-	Events       []string    `json:"default_events"`
-	Permissions  Permissions `json:"default_permissions"`
+	Events       []string    `json:"default_events" yaml:"default_events"`
+	Permissions  Permissions `json:"default_permissions" yaml:"default_permissions"`
 }
 
 // Hook says where webhooks go.

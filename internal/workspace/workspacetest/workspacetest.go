@@ -33,9 +33,9 @@ func Sandbox(tb testing.TB) *sandbox.Sandbox {
 	return box
 }
 
-// Dir returns a folder for Options.Dir that all tests share, with Go's standard
+// newDir returns a folder for Options.Dir that all tests share, with Go's standard
 // library compiled in its cache. A test of what is kept needs a folder of its own.
-func Dir(tb testing.TB) string {
+func newDir(tb testing.TB) string {
 	tb.Helper()
 	dir := filepath.Join(os.TempDir(), fmt.Sprintf("doubt-tests-%d-%s", os.Getuid(), runtime.Version()))
 	check(tb, os.MkdirAll(dir, 0o700))
@@ -65,16 +65,10 @@ func warm(tb testing.TB, dir string) {
 	}
 }
 
-// Site returns a confined site on Dir that lasts as long as the test.
+// Site returns a confined site on newDir that lasts as long as the test.
 func Site(tb testing.TB, repo *git.Repo) *workspace.Site {
 	tb.Helper()
-	return site(tb, Dir(tb), repo)
-}
-
-// Open returns a confined workspace on a new repository with the files.
-func Open(tb testing.TB, files gittest.Files) *workspace.Workspace {
-	tb.Helper()
-	return open(tb, Dir(tb), files)
+	return site(tb, newDir(tb), repo)
 }
 
 func site(tb testing.TB, dir string, repo *git.Repo) *workspace.Site {
