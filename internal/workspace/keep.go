@@ -32,27 +32,27 @@ func (k keep) trim(limit int64) int64 {
 	for _, job := range oldestFirst(k.jobs()) {
 		k.evict(filepath.Join(k.jobs(), job.Name()))
 	}
-	total := diskUse(k.cache()) + k.packagesUse()
-	for _, setup := range oldestFirst(k.setups()) {
-		total += settledUse(filepath.Join(k.setups(), setup.Name()))
+	cache, installed := diskUse(k.cache()), k.packagesUse()
+	setups := oldestFirst(k.setups())
+	sizes := make([]int64, len(setups))
+	for i, setup := range setups {
+		sizes[i] = settledUse(filepath.Join(k.setups(), setup.Name()))
+		installed += sizes[i]
 	}
-	total += k.trimCheckouts(limit - total)
-	drop := func(dir string) {
-		if size := diskUse(dir); k.evict(dir) {
-			total -= size
+	checkouts := k.trimCheckouts(limit - cache - installed)
+	total := func() int64 { return cache + installed + checkouts }
+	for i, setup := range setups {
+		if (total() > limit || time.Since(setup.ModTime()) > setupLifetime) && k.evict(filepath.Join(k.setups(), setup.Name())) {
+			installed -= sizes[i]
 		}
 	}
-	for _, setup := range oldestFirst(k.setups()) {
-		if total > limit || time.Since(setup.ModTime()) > setupLifetime {
-			drop(filepath.Join(k.setups(), setup.Name()))
-		}
+	if total() > limit && k.evict(k.cache()) {
+		cache = 0
 	}
-	for _, dir := range []string{k.cache(), k.installed()} {
-		if total > limit {
-			drop(dir)
-		}
+	if total() > limit && k.evict(k.installed()) {
+		installed = 0
 	}
-	return total
+	return total()
 }
 
 // touch records a use in the time of the folder.
