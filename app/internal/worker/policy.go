@@ -10,6 +10,7 @@ import (
 	"doubt/app/internal/hub"
 	"doubt/config"
 	"doubt/internal/git"
+	"doubt/internal/pipeline"
 	"doubt/internal/record"
 	"doubt/internal/text"
 )
@@ -45,6 +46,15 @@ func (s subject) policy(ctx context.Context, own config.Files) (config.File, err
 	return config.Parse(layers...)
 }
 
+// policyAt reads the config that would be in force with the commit on the default branch.
+func (r *runner) policyAt(ctx context.Context, commit git.Hash) (config.File, error) {
+	files, err := r.job.Repo.Tree(ctx, commit)
+	if err != nil {
+		return config.File{}, err
+	}
+	return r.policy(ctx, files)
+}
+
 // isMistake tells a config that is wrong from one that could not be read.
 func isMistake(err error) bool {
 	_, invalid := errors.AsType[*config.Error](err)
@@ -54,26 +64,40 @@ func isMistake(err error) bool {
 // misconfigured returns the check for a head while the default branch's config has a mistake. A change
 // that only corrects it does not fail, or a required check would keep the correction from being merged.
 func (r *runner) misconfigured(ctx context.Context, mistake error) (*hub.Result, error) {
-	failure := notice(hub.Failure, "The config is not valid: "+mistake.Error(), text.Block("", mistake.Error())+
-		"\nDoubt reads its config from the default branch. Correct it in a pull request that changes nothing else "+
-		"(`doubt config check` helps). Once that is merged, comment `/doubt audit` here.")
-	changes, err := r.job.Repo.Diff(ctx, r.job.Base, r.job.Head)
-	if err != nil || len(changes) == 0 || slices.ContainsFunc(git.Paths(changes), func(path string) bool { return !config.IsPath(path) }) {
-		return &failure, err
-	}
-	head, err := r.job.Repo.Tree(ctx, r.job.Head)
-	if err == nil {
-		_, err = r.policy(ctx, head)
-	}
-	// Against any other base, the commit may hold more than this pull request shows, and a check belongs to the commit.
-	if isMistake(err) || !r.intoDefaultBranch() {
-		return &failure, nil
-	}
-	if err != nil {
+	switch corrects, err := r.onlyCorrects(ctx, mistake); {
+	case err != nil:
 		return nil, err
+	case !corrects:
+		return new(notice(hub.Failure, "The config is not valid: "+mistake.Error(), text.Block("", mistake.Error())+
+			"\nDoubt reads its config from the default branch. Correct it in a pull request that is up to date with that branch and changes nothing else "+
+			"(`doubt config check` helps). Once that is merged, comment `/doubt audit` here.")), nil
+	case r.job.Trust < pipeline.Approved:
+		return new(notice(hub.ActionRequired, "Not audited: an outsider's correction of the config needs approval", approvalAdvice)), nil
 	}
 	return r.unlessShared(ctx, notice(hub.Neutral, "Not audited: this corrects the config, and changes nothing else",
 		"The default branch's config is not valid, and this one is. Audits go on once it is merged."))
+}
+
+// onlyCorrects reports whether the change starts from a config with the mistake, makes it valid, and touches no other file.
+func (r *runner) onlyCorrects(ctx context.Context, mistake error) (bool, error) {
+	// Against any other base, the commit may hold more than this pull request shows, and a check belongs to the commit.
+	if !r.intoDefaultBranch() {
+		return false, nil
+	}
+	changes, err := r.job.Repo.Diff(ctx, r.job.Base, r.job.Head)
+	if err != nil || slices.ContainsFunc(changes, func(c git.Change) bool { return !config.IsPath(c.Path) || !config.IsPath(c.OldPath) }) {
+		return false, err
+	}
+	// A branch from before the mistake has a valid config too, and merging it leaves the mistake in place.
+	if _, err := r.policyAt(ctx, r.job.Base); !isMistake(err) {
+		return false, err
+	} else if err.Error() != mistake.Error() {
+		return false, nil
+	}
+	if _, err = r.policyAt(ctx, r.job.Head); isMistake(err) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 func (r *runner) intoDefaultBranch() bool {
@@ -96,11 +120,7 @@ func (r *runner) checkConfigEdit(ctx context.Context, run *record.Run) error {
 	if edited < 0 {
 		return nil
 	}
-	head, err := r.job.Repo.Tree(ctx, r.job.Head)
-	if err != nil {
-		return err
-	}
-	_, err = r.policy(ctx, head)
+	_, err = r.policyAt(ctx, r.job.Head)
 	mistake, invalid := errors.AsType[*config.Error](err)
 	if !invalid {
 		run.Notes = append(run.Notes, fmt.Sprintf("%s is valid. It takes effect once it is on the default branch.", changes[edited].Path))

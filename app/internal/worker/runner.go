@@ -214,11 +214,7 @@ func (r *runner) label() string {
 
 // configure gives the job the default branch's config.
 func (r *runner) configure(ctx context.Context) error {
-	files, err := r.mirror.Tree(ctx, r.job.Policy)
-	if err != nil {
-		return err
-	}
-	policy, err := r.policy(ctx, files)
+	policy, err := r.policyAt(ctx, r.job.Policy)
 	if err != nil {
 		return err
 	}
