@@ -100,3 +100,9 @@ func TestNothingIsLostWhileTheDatabaseIsAway(t *testing.T) {
 	w.settle()
 	w.postedOnce(head)
 }
+
+func TestPostgreSQLTakesACommentWithANUL(t *testing.T) {
+	w := newWorld(t, sample(manual), "DOUBT_DATABASE_URL="+storetest.Postgres(t))
+	w.open(good + "exit 0\n")
+	w.has(w.say(writer, "/doubt help\n\nIt printed \x00 here."), "/doubt audit")
+}

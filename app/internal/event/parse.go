@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -143,6 +144,8 @@ func (p *payload) event(name string) *Event {
 
 func (p *payload) comment(kind string, pull int, thread int64) *Event {
 	c := p.Comment
+	// Markdown reads a NUL so. PostgreSQL refuses one, and with it every event that is stored alongside.
+	c.Body = strings.ReplaceAll(c.Body, "\x00", "\uFFFD")
 	if _, found := command.Parse(c.Body); !found {
 		return nil
 	}
