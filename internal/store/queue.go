@@ -80,6 +80,12 @@ func (s *Store) MoveJob(ctx context.Context, jobID int64, queue string) error {
 	return err
 }
 
+// MoveWaiting puts every job that waits in one queue in another.
+func (s *Store) MoveWaiting(ctx context.Context, from, to string) error {
+	_, err := s.db.ExecContext(ctx, "UPDATE river_job SET queue = $2 WHERE queue = $1 AND state = 'available'", from, to)
+	return err
+}
+
 // MoveCrowdedOut moves the first waiting job whose installation has none running
 // to another queue, unless one already waits there. A job's only tag is its installation.
 func (s *Store) MoveCrowdedOut(ctx context.Context, from, to string) error {

@@ -174,7 +174,7 @@ func (q *Queue) Add(ctx context.Context, lane Lane, task Task) error {
 
 // Age returns how long the oldest job that is due has waited in a lane.
 func (q *Queue) Age(ctx context.Context, lane Lane) (time.Duration, error) {
-	oldest, err := q.client.JobList(ctx, river.NewJobListParams().Queues(string(lane)).States(rivertype.JobStateAvailable).
+	oldest, err := q.client.JobList(ctx, river.NewJobListParams().Queues(string(lane), lane.spare()).States(rivertype.JobStateAvailable).
 		OrderBy(river.JobListOrderByScheduledAt, river.SortOrderAsc).First(1))
 	if err != nil || len(oldest.Jobs) == 0 {
 		return 0, err

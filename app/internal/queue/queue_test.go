@@ -212,3 +212,32 @@ func TestAnInstallationThatHoldsEveryWorkerKeepsNoOtherWaiting(t *testing.T) {
 		}
 	})
 }
+
+// The process that lent its spare worker may die before it starts the job.
+func TestAJobDoesNotWaitForABusySpareWhileItsLaneHasRoom(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, url, dir string) {
+		q, started, release := newQueue(t, url, dir), make(chan string, 3), make(chan struct{})
+		add(t, q, Loops, 1, "short")
+		work(t, q, func(ctx context.Context, key string, _ Try) error {
+			if started <- key; key == "short" {
+				<-release
+			} else {
+				<-ctx.Done()
+			}
+			return nil
+		})
+		<-started
+		add(t, q, Loops, 2, "on the spare")
+		<-started
+		add(t, q, Loops, 3, "lent by another process")
+		err := q.options.Store.MoveCrowdedOut(t.Context(), string(Loops), Loops.spare())
+		if close(release); err != nil {
+			t.Fatal(err)
+		}
+		select {
+		case <-started:
+		case <-time.After(30 * time.Second):
+			t.Error("the job still waits for the spare worker")
+		}
+	})
+}

@@ -14,16 +14,21 @@ var runLanes = []Lane{Audits, Loops}
 func (l Lane) spare() string { return string(l) + "-spare" }
 
 // lendSpares gives a full lane's spare worker to an installation that has nothing running in the lane.
+// A process that dies as it does so leaves a job waiting for a spare, so one with room in the lane takes that back.
 func (q *Queue) lendSpares(ctx context.Context) error {
 	busy := map[string]int{}
 	for _, job := range q.inHand.all() {
 		busy[job.Queue]++
 	}
 	for _, lane := range runLanes {
-		if busy[string(lane)] < q.options.Workers || busy[lane.spare()] > 0 {
-			continue
+		var err error
+		switch full, lent := busy[string(lane)] >= q.options.Workers, busy[lane.spare()] > 0; {
+		case full && !lent:
+			err = q.options.Store.MoveCrowdedOut(ctx, string(lane), lane.spare())
+		case lent && !full:
+			err = q.options.Store.MoveWaiting(ctx, lane.spare(), string(lane))
 		}
-		if err := q.options.Store.MoveCrowdedOut(ctx, string(lane), lane.spare()); err != nil {
+		if err != nil {
 			return err
 		}
 	}
