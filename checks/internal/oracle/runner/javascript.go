@@ -80,8 +80,9 @@ func (mocha) narrow(_ fs.FS, args []shell.Word, tests []record.TestID) ([]shell.
 	return slices.Concat(args, titleFilter("--grep", tests)), allNamed(tests)
 }
 
+// reporting replaces the command's own reporter, since mocha 6 refuses a second.
 func (mocha) reporting(args []shell.Word, dir string) []shell.Word {
-	return slices.Concat(withoutBail(args), shell.Words("--no-bail", "--reporter="+dir+"/"+mochaReporter))
+	return slices.Concat(withoutOptions(withoutBail(args), "--reporter", "-R"), shell.Words("--no-bail", "--reporter="+dir+"/"+mochaReporter))
 }
 
 func (mocha) read(out Output) []record.TestResult { return out.json(results.Events) }

@@ -41,6 +41,7 @@ func TestARunnerIsFoundAmongAScriptsSteps(t *testing.T) {
 		"test": "tsc && mocha spec && eslint . | cat", "hooked": "mocha", "posthooked": "size", "nested": "TZ=UTC npm run check:unit && tsd",
 		"check:types": "tsc", "check:unit": "mocha", "check:format": "prettier -c .", "check:unit:watch": "mocha -w",
 		"listed": "run-s -n check:unit check:types", "globbed": "npm-run-all 'check:*'", "lenient": "run-s -c check:*",
+		"own": "mocha -R dot --reporter spec --bail a",
 		"hasty": "vitest --bail 1 src", "either": "mocha || true", "moved": "cd a && mocha && tsd"}}`}))
 	for script, want := range map[string]string{
 		"npm test":         path + "tsc && mocha spec" + report + " && eslint . | cat",
@@ -49,6 +50,7 @@ func TestARunnerIsFoundAmongAScriptsSteps(t *testing.T) {
 		"yarn listed":      path + "mocha" + report + " && yarn run check:types",
 		"npm run globbed":  path + "npm run check:types && mocha" + report + " && npm run check:format",
 		"npm run hasty":    path + "vitest src --bail=0 --reporter=default --reporter=json --outputFile.json=./.doubt-report/node_modules/results.json",
+		"npm run own":      path + "mocha a" + report,
 		"npm run lenient":  "npm run lenient",
 		"npm run either":   "npm run either",
 		"npm run moved":    "npm run moved",
