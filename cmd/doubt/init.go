@@ -9,8 +9,8 @@ import (
 	"strings"
 	"text/template"
 
-	"go.yaml.in/yaml/v4"
 	"github.com/spf13/cobra"
+	"go.yaml.in/yaml/v4"
 
 	"doubt/checks"
 	"doubt/config"
