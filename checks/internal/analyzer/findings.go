@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"doubt/checks/internal/analyzer/diagnostic"
+	"doubt/checks/internal/oracle/shell"
 	"doubt/checks/internal/source"
 	"doubt/checks/internal/source/folder"
 	"doubt/internal/record"
@@ -81,7 +82,7 @@ func (a Analyzer) finding(d diagnostic.Diagnostic, lines []string) record.Findin
 		f.Category = record.CategoryBuild
 	}
 	if a.Dir != "" {
-		f.Command = "cd " + quote(a.Dir) + " && " + a.Run
+		f.Command = "cd " + shell.Quote(a.Dir) + " && " + a.Run
 	}
 	return f
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"doubt/checks/internal/analyzer/diagnostic"
+	"doubt/checks/internal/oracle/shell"
 	"doubt/checks/internal/source/folder"
 	"doubt/internal/record"
 	"doubt/internal/sandbox"
@@ -90,7 +91,7 @@ func (a Analyzer) execute(ctx context.Context, w *workspace.Workspace, script st
 	for _, dir := range folder.Upward(a.Dir) {
 		for _, bin := range []string{"node_modules/.bin", ".venv/bin", "venv/bin"} {
 			if _, err := w.Root().Stat(path.Join(dir, bin)); err == nil {
-				bins = append(bins, quote(path.Join(w.Mount(), dir, bin))+":")
+				bins = append(bins, shell.Quote(path.Join(w.Mount(), dir, bin))+":")
 			}
 		}
 		// A copy from elsewhere would lack the project's plugins and types, and report their absence.
@@ -123,7 +124,5 @@ func ending(result sandbox.Result) string {
 	}
 	return fmt.Sprintf("it exited with %d: %s", result.ExitCode, text.Clip(said, 1500))
 }
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 func isBuildError(f record.Finding) bool { return f.Category == record.CategoryBuild }

@@ -43,7 +43,7 @@ func TestGoVet(t *testing.T) {
 	for range 2 { // the second time, from Go's cache
 		findings := p.run(vet, p.head)
 		expect(t, findings, "api/dial/dial é.go:9 high hostport")
-		if f := findings[0]; !strings.Contains(f.Fix, "JoinHostPort") || !strings.Contains(f.Quote, "net.Dial") || f.Command != "cd 'api' && go vet -json ./..." {
+		if f := findings[0]; !strings.Contains(f.Fix, "JoinHostPort") || !strings.Contains(f.Quote, "net.Dial") || f.Command != "cd api && go vet -json ./..." {
 			t.Errorf("got %+v", f)
 		}
 		fixed := p.fixed(vet)
