@@ -51,6 +51,9 @@ func (g *modeGoal) byCommand(ctx context.Context, command string) (validator, er
 	if scored && !succeeded(first) && g.settings.Target == nil && !scoreLine.MatchString(first.Stdout) {
 		scored = false // a bare number from a command that fails may as well count what is wrong
 	}
+	if line := scoreLabel.FindString(first.Stdout); line != "" && !scored && succeeded(first) {
+		return nil, fmt.Errorf("the validator printed %q, and a score must be a number from 0 to 100, such as 71.5", text.Line(line, 100))
+	}
 	g.commands = []string{command}
 	return func(ctx context.Context, tree git.Hash, _ record.TestRun) (reading, error) {
 		result, err := g.runScript(ctx, tree, command)
@@ -63,6 +66,8 @@ func (g *modeGoal) byCommand(ctx context.Context, command string) (validator, er
 			if r.score >= g.target && g.settings.Target == nil && !succeeded(result) {
 				r.score = g.target - 1 // with no target given, the command must pass as well
 			}
+		case succeeded(result) && scoreLabel.MatchString(result.Stdout):
+			r.score, _ = printedScore(result) // at the start it failed before it could print one
 		case succeeded(result):
 			r.score = 100
 		}
@@ -76,6 +81,8 @@ func (g *modeGoal) byCommand(ctx context.Context, command string) (validator, er
 var (
 	scoreLine = regexp.MustCompile(`(?im)^\W*score\W?\s*[:=]?\s*(\d+(?:\.\d+)?)\s*(?:%|/\s*100)?\W*$`)
 	bareScore = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*%?$`)
+	// scoreLabel finds a line that is meant as a score, whether or not it can be read.
+	scoreLabel = regexp.MustCompile(`(?im)^[^\w\n]*score\W?[ \t]*[:=].*`)
 )
 
 // printedScore reads the last "score: N" line, or else an output that is only a number.

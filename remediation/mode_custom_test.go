@@ -41,6 +41,28 @@ func TestACountOfProblemsIsNotAScore(t *testing.T) {
 	s.expect(s.validate(Mode{Name: "custom", Oracle: "! cat src/* | grep -c TODO"}), record.Converged, kept, kept)
 }
 
+func TestAScoreThatCannotBeReadIsNotAPass(t *testing.T) {
+	t.Parallel()
+	s := counting(t, "")
+	for _, line := range []string{"score:", "score: NaN", "score: 71,5", "score: -3", "score: 120"} {
+		loop := s.validate(Mode{Name: "custom", Oracle: "echo " + line, Target: new(80.0)})
+		if loop.Outcome != record.LoopFailed {
+			t.Fatalf("%s: %s", line, describe(loop))
+		}
+		contains(t, loop.Reason, `printed "`+line+`"`)
+	}
+}
+
+func TestAScoreCountsThoughTheValidatorBeganByFailing(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, shellProject(nil), nil, shellConfig).builds("echo 10 > src/share", "echo 90 > src/share")
+	loop := s.validate(Mode{Name: "custom", Oracle: `test -f src/share && echo "score: $(cat src/share)"`, Target: new(80.0)})
+	s.expect(loop, record.Converged, kept, kept)
+	if loop.Score != 90 {
+		t.Error(describe(loop))
+	}
+}
+
 func TestTestsThatAllFailAreStillAGoal(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, shellProject(files{"src/a": "", "src/b": "", "src/c": ""}), nil, shellConfig)
