@@ -35,6 +35,9 @@ func (f *changeFlags) addClaimsTo(cmd *cobra.Command) {
 // onChange makes a command's action from one that works on the local change.
 func onChange(env *environment, flags *changeFlags, action func(ctx context.Context, l *local, job pipeline.Job, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
+		if err := refuseBlankFlags(cmd); err != nil {
+			return err
+		}
 		l, err := openLocal(cmd.Context(), env)
 		if err != nil {
 			return err
@@ -67,6 +70,7 @@ func (l *local) job(ctx context.Context, flags changeFlags) (pipeline.Job, error
 	if job.Head, err = l.withWork(ctx, committed); err != nil {
 		return job, err
 	}
+	l.uncommitted = job.Head != committed
 	if job.Base, err = c.MergeBase(ctx, job.Policy, job.Head); err != nil {
 		return job, err
 	}

@@ -38,7 +38,11 @@ func (l *local) deliver(ctx context.Context, output *format, run record.Run, spe
 		failure = errors.Join(failure, err, l.Store.SaveRun(ctx, run))
 	}
 	run.Usage = slices.Concat(spentBefore, run.Usage) // the audit is stored as a run of its own, but this command paid for both
-	if status := l.report(output, run); failure == nil {
+	status := l.report(output, run)
+	if l.uncommitted && run.Loop.Branch != "" {
+		l.progress.notice("The branch begins with your uncommitted work, which git won't merge over. Run `git stash -u` before you merge it.")
+	}
+	if failure == nil {
 		return status
 	}
 	return failure

@@ -15,6 +15,8 @@ type local struct {
 	env      *environment
 	checkout *git.Checkout
 	progress *progress
+	// uncommitted is set once a job has taken in work that HEAD lacks.
+	uncommitted bool
 }
 
 func openLocal(ctx context.Context, env *environment) (*local, error) {

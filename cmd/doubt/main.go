@@ -51,9 +51,11 @@ func rootCommand(env *environment) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "doubt",
 		Short:         "Doubt audits changes, and fixes the serious findings with proof",
+		Version:       versionLine(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetIn(env.stdin)
 	root.SetOut(env.stdout)
 	root.SetErr(env.stderr)
@@ -74,5 +76,6 @@ func rootCommand(env *environment) *cobra.Command {
 		hookCommand(env),
 		versionCommand(env),
 	)
+	explainMisuse(root)
 	return root
 }

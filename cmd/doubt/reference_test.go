@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,15 +62,45 @@ func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
 	}
 }
 
-func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+// The manual is also read in a release archive, which has no source.
+func TestTheManualsLinksLeadSomewhereInARelease(t *testing.T) {
 	t.Parallel()
 	root, pages := manual(t)
-	link := regexp.MustCompile(`\]\(([\w./-]+)(?:#[\w-]+)?\)`)
+	release, err := fs.ReadFile(root, "deploy/release")
+	if err != nil {
+		t.Fatal(err)
+	}
+	list := regexp.MustCompile(`git ls-files -z (.*) >`).FindSubmatch(release)
+	if list == nil {
+		t.Fatal("deploy/release does not list what it packs")
+	}
+	packed := strings.Fields(string(list[1]))
+	link := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`)
 	for name, page := range pages {
 		for _, match := range link.FindAllStringSubmatch(page, -1) {
-			if _, err := fs.Stat(root, path.Join(path.Dir(name), match[1])); err != nil {
-				t.Errorf("%s links to %s: %v", name, match[1], err)
+			target, anchor := name, match[2]
+			if match[1] != "" {
+				target = path.Join(path.Dir(name), match[1])
+			}
+			top, _, _ := strings.Cut(target, "/")
+			switch _, err := fs.Stat(root, target); {
+			case err != nil:
+				t.Errorf("%s links to %s: %v", name, target, err)
+			case !slices.Contains(packed, top):
+				t.Errorf("%s links to %s, which a release archive lacks", name, target)
+			case anchor != "" && !slices.Contains(anchors(pages[target]), anchor):
+				t.Errorf("%s links to #%s, and %s has no such heading", name, anchor, target)
 			}
 		}
 	}
+}
+
+// anchors names a page's headings as GitHub does.
+func anchors(page string) []string {
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	var names []string
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		names = append(names, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+	}
+	return names
 }

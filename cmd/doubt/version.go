@@ -18,10 +18,12 @@ func versionCommand(env *environment) *cobra.Command {
 		Use:   "version",
 		Short: "Name this build",
 		Args:  cobra.NoArgs,
-		Run: func(*cobra.Command, []string) {
-			fmt.Fprintf(env.stdout, "doubt %s (%s, %s/%s)\n", buildName(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
-		},
+		Run:   func(*cobra.Command, []string) { fmt.Fprintln(env.stdout, versionLine()) },
 	}
+}
+
+func versionLine() string {
+	return fmt.Sprintf("doubt %s (%s, %s/%s)", buildName(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 // buildName is the release's version with its commit, or else the version that Go derives from the checkout.
