@@ -126,3 +126,16 @@ func TestNodeFilesThatEndOddly(t *testing.T) {
 		"pass exit.test.js | a", "pass plain.test.js | exit status")
 	expect(t, p.run(nil, record.TestID{Suite: "nested.test.js", Name: "a"}), "fail nested.test.js | a", "fail nested.test.js | a > b")
 }
+
+func TestTestsCanEditALineInReadline(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "node")
+	p := newProject(t, gittest.Files{"keys.test.js": `require("node:test")("goes left", () => {
+		const stream = () => new (require("node:stream").PassThrough)();
+		const line = require("node:readline").createInterface({ input: stream(), output: stream(), terminal: true });
+		line.write("ab");
+		line.write(null, { name: "left" });
+		require("node:assert").equal(line.cursor, 1);
+	})`}, config.Oracle{Run: "node --test"})
+	expect(t, p.run(nil), "pass keys.test.js | goes left")
+}

@@ -146,6 +146,9 @@ func answers(run record.TestRun, tests []record.TestID) bool {
 // freshResults keeps runners from answering out of a cache, however deep in a script they are called.
 const freshResults = `export GOFLAGS="${GOFLAGS:+$GOFLAGS }-count=1" PYTHONDONTWRITEBYTECODE=1` + "\n"
 
+// testVariables name an ordinary terminal, since on a dumb one readline ignores the keys that tests of prompts send.
+var testVariables = []string{"CI=true", "NO_COLOR=1", "TERM=xterm"}
+
 // installedFirst puts what set-up installed in the tree before the machine's own programs.
 func (s session) installedFirst() string {
 	dir := path.Join(s.w.Mount(), s.Dir)
@@ -165,7 +168,7 @@ func (s session) execute(ctx context.Context, command runner.Command, partial bo
 	}
 	result, err := s.w.Run(ctx, sandbox.Command{
 		Script: freshResults + s.installedFirst() + command.Script, Dir: s.Dir, Timeout: timeout, Services: services,
-		Env: slices.Concat([]string{"CI=true", "NO_COLOR=1"}, environ(s.Env), s.request.environ()),
+		Env: slices.Concat(testVariables, environ(s.Env), s.request.environ()),
 	})
 	if err != nil {
 		return record.TestRun{}, fmt.Errorf("running `%s`: %w", command.Shown, err)
