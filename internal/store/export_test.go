@@ -7,6 +7,9 @@ import (
 	"slices"
 )
 
+// OpenPostgres connects with a timeout of the test's choice, and migrates nothing.
+var OpenPostgres = openPostgres
+
 // Exec lets a test put the database in a state that no method would.
 func (s *Store) Exec(ctx context.Context, statement string) error {
 	_, err := s.db.ExecContext(ctx, statement)

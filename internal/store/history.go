@@ -52,6 +52,7 @@ func (s *Store) ExpireLocal(ctx context.Context, keep time.Duration) error {
 }
 
 func (s *Store) expire(ctx context.Context, keep time.Duration, among string) error {
+	ctx = inBulk(ctx)
 	old := "record IS NOT NULL AND saved < " + s.now + " - $1" + among
 	_, err := s.db.ExecContext(ctx, "DELETE FROM commit_packs WHERE run IN (SELECT id FROM runs WHERE "+old+")", keep.Milliseconds())
 	if err == nil {

@@ -21,6 +21,7 @@ func (s *Store) Mark(ctx context.Context, name string) (first bool, err error) {
 
 // Prune drops old marks, old notes of removed repositories, and lapsed leases.
 func (s *Store) Prune(ctx context.Context) error {
+	ctx = inBulk(ctx)
 	if _, err := s.db.ExecContext(ctx, "DELETE FROM marks WHERE made < "+s.now+" - $1", markLife.Milliseconds()); err != nil {
 		return err
 	}

@@ -75,7 +75,7 @@ func (s *Store) RemoveRepository(ctx context.Context, key string) error {
 	}
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
 	for _, statement := range statements {
-		if _, err := tx.ExecContext(ctx, statement, key); err != nil {
+		if _, err := tx.ExecContext(inBulk(ctx), statement, key); err != nil {
 			return fmt.Errorf("remove the data of %s: %w", key, err)
 		}
 	}

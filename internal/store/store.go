@@ -11,9 +11,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
@@ -37,12 +37,12 @@ func Open(ctx context.Context, databaseURL, dataDir string) (s *Store, err error
 	if databaseURL == "" {
 		s, err = openSQLite(dataDir)
 	} else {
-		s, err = openPostgres(ctx, databaseURL)
+		s, err = openPostgres(ctx, databaseURL, answerTimeout)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
-	if err := s.migrate(ctx); err != nil {
+	if err := s.migrate(inBulk(ctx)); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
@@ -76,7 +76,7 @@ func openSQLite(dataDir string) (*Store, error) {
 	return &Store{db: db, queue: riversqlite.New(db), file: file, now: "CAST(unixepoch('subsec') * 1000 AS BIGINT)"}, nil
 }
 
-func openPostgres(ctx context.Context, databaseURL string) (*Store, error) {
+func openPostgres(ctx context.Context, databaseURL string, timeout time.Duration) (*Store, error) {
 	settings, err := pgxpool.ParseConfig(databaseURL)
 	if err != nil {
 		// The parser's message quotes the URL, and hides a password only where it can find one.
@@ -87,7 +87,7 @@ func openPostgres(ctx context.Context, databaseURL string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := stdlib.OpenDB(*settings.ConnConfig)
+	db := patience(timeout).open(*settings.ConnConfig)
 	db.SetMaxOpenConns(10)
 	db.SetMaxIdleConns(10)
 	return &Store{

@@ -1,0 +1,80 @@
+package store_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/url"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"doubt/internal/store"
+	"doubt/internal/store/storetest"
+)
+
+// muffled passes writes on until the era changes, and drops them from then on.
+type muffled struct {
+	io.Writer
+	era   *atomic.Int32
+	since int32
+}
+
+func (m muffled) Write(p []byte) (int, error) {
+	if m.era.Load() != m.since {
+		return len(p), nil
+	}
+	return m.Writer.Write(p)
+}
+
+// behindRelay returns a URL for the database, and a function that silences the connections made so far without closing them.
+func behindRelay(t *testing.T, databaseURL string) (relayed string, silence func()) {
+	database, err := url.Parse(databaseURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	var era atomic.Int32
+	go func(to string) {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			far, err := net.Dial("tcp", to)
+			if err != nil {
+				near.Close()
+				continue
+			}
+			go func() { _, _ = io.Copy(near, far); near.Close() }()
+			go func(w io.Writer) { _, _ = io.Copy(w, near); far.Close() }(muffled{far, &era, era.Load()})
+		}
+	}(database.Host)
+	database.Host = listener.Addr().String()
+	return database.String(), func() { era.Add(1) }
+}
+
+func TestAConnectionThatFallsSilentIsGivenUp(t *testing.T) {
+	relayed, silence := behindRelay(t, storetest.Postgres(t))
+	s, err := store.OpenPostgres(t.Context(), relayed, 2*time.Second)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	// The driver treats a connection that has been idle for a second differently.
+	for _, idle := range []time.Duration{0, 1100 * time.Millisecond} {
+		ctx, giveUp := context.WithCancel(t.Context()) // a deadline would replace the store's own
+		defer time.AfterFunc(20*time.Second, giveUp).Stop()
+		if err := errors.Join(s.Ping(ctx), s.Ping(ctx)); err != nil {
+			t.Fatal(err)
+		}
+		silence()
+		time.Sleep(idle)
+		if err := s.Ping(ctx); ctx.Err() != nil || idle > 0 && err != nil {
+			t.Errorf("after %s idle: %v", idle, err)
+		} else if err := s.Ping(ctx); err != nil {
+			t.Errorf("after %s idle, on a new connection: %v", idle, err)
+		}
+	}
+}
