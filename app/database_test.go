@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"doubt/internal/standin"
 	"doubt/internal/store/storetest"
 )
@@ -105,4 +107,22 @@ func TestPostgreSQLTakesACommentWithANUL(t *testing.T) {
 	w := newWorld(t, sample(manual), "DOUBT_DATABASE_URL="+storetest.Postgres(t))
 	w.open(good + "exit 0\n")
 	w.has(w.say(writer, "/doubt help\n\nIt printed \x00 here."), "/doubt audit")
+}
+
+func TestADatabaseThatKeepsRestartingUsesUpNoTries(t *testing.T) {
+	database := storetest.Postgres(t)
+	w := newWorld(t, sample(manual), "DOUBT_DATABASE_URL="+database)
+	admin, err := pgx.Connect(t.Context(), database)
+	w.must(err)
+	defer admin.Close(t.Context())
+	// The first five times, the connection ends as it does in a shutdown.
+	_, err = admin.Exec(t.Context(), `
+		CREATE SEQUENCE restarts;
+		CREATE FUNCTION restart() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			IF nextval('restarts') <= 5 THEN PERFORM pg_terminate_backend(pg_backend_pid()); END IF;
+			RETURN NEW;
+		END $$;
+		CREATE TRIGGER restart BEFORE INSERT ON runs FOR EACH ROW EXECUTE FUNCTION restart()`)
+	w.must(err)
+	w.check(w.open(good+"exit 0\n"), "success")
 }

@@ -1,12 +1,15 @@
 package app
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -29,11 +32,7 @@ func TestAMachineWithAFullDiskGivesUpItsCachesAndLeavesTheWorkToAnother(t *testi
 		mirrors, _ := filepath.Glob(filepath.Join(roomy.Settings.DataDir, "mirrors", "*.git"))
 		return len(mirrors) > 0
 	}
-	for deadline := time.Now().Add(time.Minute); kept(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the mirror was kept")
-		}
-	}
+	w.poll("the mirror to go", func() bool { return !kept() && len(w.repo.Checks(head)) > 0 })
 	if waiting, err := w.server.queue.Unfinished(t.Context(), queue.Audits); waiting != 1 || w.repo.Checks(head)[0].Completed() {
 		t.Fatalf("%d audits wait (%v), and the check is %+v", waiting, err, w.repo.Checks(head))
 	}
@@ -43,17 +42,81 @@ func TestAMachineWithAFullDiskGivesUpItsCachesAndLeavesTheWorkToAnother(t *testi
 	w.check(head, "failure", "helo is misspelt")
 }
 
-// The server has a small file system of its own, which holds the database too.
-func TestAServerWhoseDiskFillsUpMakesRoomAndGoesOn(t *testing.T) {
-	testenv.Need(t, "unshare", "mount", "setpriv")
-	w := unserved(t, sample(""))
+// onSmallDisk starts a server whose data folder is a file system of 600 MB, and returns a path to that folder.
+func (w *world) onSmallDisk() (c *child, data string) {
+	testenv.Need(w.T, "unshare", "mount", "setpriv")
 	settings := w.settings()
-	child := w.newChild(settings, Both, shortLease, "unshare", "--user", "--map-current-user", "--keep-caps", "--mount",
+	c = w.newChild(settings, Both, shortLease, "unshare", "--user", "--map-current-user", "--keep-caps", "--mount",
 		"sh", "-c", `mount -t tmpfs -o size=600m none "$DOUBT_DATA_DIR" && exec setpriv --inh-caps=-all --ambient-caps=-all "$0"`)
-	w.github.DeliverTo(child.hook())
-	awaitStatus(t, "http://"+child.address+"/readyz", http.StatusOK)
+	w.github.DeliverTo(c.hook())
+	awaitStatus(w.T, "http://"+c.address+"/readyz", http.StatusOK)
+	return c, filepath.Join(fmt.Sprintf("/proc/%d/root", c.process.Process.Pid), settings.DataDir)
+}
 
-	data := filepath.Join(fmt.Sprintf("/proc/%d/root", child.process.Process.Pid), settings.DataDir)
+// poll waits for something that the stand-in is not told of.
+func (w *world) poll(what string, done func() bool) {
+	w.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			w.Fatal("waited in vain for " + what)
+		}
+	}
+}
+
+// gated makes the tests wait, on a tree whose greet.sh has the text, until the file that they make is deleted.
+func gated(files standin.Files, text string) standin.Files {
+	const script = "tests/run.sh"
+	return with(files, standin.Files{script: "if grep -q '" + text + "' gr*.sh; then : >gate; while [ -e gate ]; do sleep 0.05; done; fi\n" + files[script]})
+}
+
+func gates(data string) (found []string) {
+	_ = filepath.WalkDir(data, func(path string, _ fs.DirEntry, _ error) error {
+		if filepath.Base(path) == "gate" {
+			found = append(found, path)
+		}
+		return nil
+	})
+	return found
+}
+
+// fillAtTheGate takes most of the disk while gated tests run, gives it back once the server has reacted, and lets all later ones through.
+func (w *world) fillAtTheGate(c *child, data string, ended func() bool) {
+	w.poll("the tests", func() bool { return len(gates(data)) > 0 })
+	filler := filepath.Join(data, "filler")
+	w.must(os.WriteFile(filler, make([]byte, 400<<20), 0o600))
+	w.poll("the job to step aside", func() bool {
+		log, _ := os.ReadFile(c.log.Name())
+		return ended() || bytes.Contains(log, []byte(`"will try again"`))
+	})
+	w.must(os.Remove(filler))
+	w.poll("the job to end", func() bool {
+		for _, gate := range gates(data) {
+			os.Remove(gate)
+		}
+		return ended()
+	})
+}
+
+func TestADiskThatFillsDuringTheTestsIsNotBlamedOnTheChange(t *testing.T) {
+	w := unserved(t, gated(sample(manual), "exit 0"))
+	c, data := w.onSmallDisk()
+	head := w.propose(good + "exit 0\n")
+	w.fillAtTheGate(c, data, func() bool { return w.repo.Checks(head)[0].Completed() })
+	w.check(head, "success")
+}
+
+func TestALoopOutlastsADiskThatFills(t *testing.T) {
+	w := unserved(t, gated(sample(""), "hello $1..#.new"))
+	c, data := w.onSmallDisk()
+	w.propose(strings.Replace(misspelt, `$1"`, `$1" # new`, 1))
+	w.fillAtTheGate(c, data, func() bool { return strings.Contains(strings.Join(w.comments("report"), ""), "converge") })
+	w.has(w.report(), "converged after")
+}
+
+// The disk holds the database too.
+func TestAServerWhoseDiskFillsUpMakesRoomAndGoesOn(t *testing.T) {
+	w := unserved(t, sample(""))
+	_, data := w.onSmallDisk()
 	// It becomes a cache, which the server may delete, only once a webhook has met the full disk.
 	filler, err := os.Create(filepath.Join(data, "filler"))
 	w.must(err)

@@ -98,6 +98,9 @@ func (s *Sandbox) runConfined(ctx context.Context, view View, cmd Command) (Resu
 		disk: newDiskWatch(view, s.quota.Disk), inCgroup: s.bwrap.cgroups != "",
 	}
 	result, err := s.execute(ctx, process, cmd.Timeout, watch.run)
+	if err == nil && result.ExitCode != 0 && watch.disk.full() {
+		return Result{}, ErrNoRoom
+	}
 	if err == nil && result.ExitCode == 1 && watch.read().ExitCode == nil {
 		return Result{}, fmt.Errorf("the sandbox did not start: %s", strings.TrimSpace(result.Stderr))
 	}

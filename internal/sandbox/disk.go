@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"syscall"
@@ -12,6 +13,9 @@ import (
 // diskReserve is the free space that a command may not eat into.
 const diskReserve = 256 << 20
 
+// ErrNoRoom is no verdict on a command, since any other may have taken the room.
+var ErrNoRoom = fmt.Errorf("the disk has less than %s left: %w", size(diskReserve), syscall.ENOSPC)
+
 // diskWatch follows what one command writes to a disk that others write to as well.
 type diskWatch struct {
 	limit int64
@@ -19,6 +23,7 @@ type diskWatch struct {
 	start time.Time
 	// countAt is the use of the whole disk at which the command could first be over its limit.
 	countAt int64
+	wasFull bool
 }
 
 func newDiskWatch(view View, limit int64) *diskWatch {
@@ -33,15 +38,24 @@ func newDiskWatch(view View, limit int64) *diskWatch {
 	return d
 }
 
+// full reports whether the disk is down to its reserve, or was at an earlier look.
+func (d *diskWatch) full() bool {
+	if len(d.dirs) > 0 && !d.wasFull {
+		_, free := diskSpace(d.dirs[0])
+		d.wasFull = free < diskReserve
+	}
+	return d.wasFull
+}
+
 // excess names the limit that the command is over, if any.
 func (d *diskWatch) excess() string {
 	if len(d.dirs) == 0 {
 		return ""
 	}
-	used, free := diskSpace(d.dirs[0])
-	if free < diskReserve {
-		return "the disk has less than " + size(diskReserve) + " left"
+	if d.full() {
+		return ErrNoRoom.Error()
 	}
+	used, _ := diskSpace(d.dirs[0])
 	if used < d.countAt {
 		d.countAt = min(d.countAt, used+d.limit)
 		return ""

@@ -113,7 +113,7 @@ func (s *Sandbox) Confined() bool { return s.bwrap != nil }
 func (s *Sandbox) Overlays() bool { return s.Confined() && s.bwrap.overlays }
 
 // Run runs a command and ends every process that it started. A command that
-// fails is a Result; an error means that it could not be run, or that ctx ended.
+// fails is a Result; an error means that it could not be run, that it failed on a full disk, or that ctx ended.
 func (s *Sandbox) Run(ctx context.Context, view View, cmd Command) (Result, error) {
 	if !s.Confined() {
 		environ := append(s.host.environment(view.Network), "HOME="+s.host.home)

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
-	"syscall"
 	"time"
 
 	"doubt/app/internal/hub"
@@ -116,8 +114,8 @@ func (r *runner) auditRun(ctx context.Context) (record.Run, error) {
 	if err := errors.Join(r.account(ctx, run, started), err); err != nil {
 		return run, err
 	}
-	if run.Status == record.Errored && strings.Contains(strings.ToLower(run.Reason), syscall.ENOSPC.Error()) {
-		return run, errors.New(run.Reason) // the next try makes room first
+	if err := ranOutOfRoom(run); err != nil {
+		return run, err
 	}
 	if run.Status == record.Errored && gitTrouble.MatchString(run.Reason) {
 		if sound, err := r.mirror.Verify(ctx); !sound {

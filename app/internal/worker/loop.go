@@ -88,6 +88,9 @@ func (r *runner) loopRun(ctx context.Context) (record.Run, error) {
 		err = r.account(ctx, run, started)
 	}
 	if err == nil {
+		err = ranOutOfRoom(run)
+	}
+	if err == nil {
 		err = r.saveCommits(ctx, run)
 	}
 	if err != nil {

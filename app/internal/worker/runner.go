@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -16,6 +19,7 @@ import (
 	"doubt/internal/git"
 	"doubt/internal/pipeline"
 	"doubt/internal/record"
+	"doubt/internal/sandbox"
 	"doubt/internal/text"
 )
 
@@ -234,6 +238,24 @@ func (r *runner) account(ctx context.Context, run record.Run, started time.Time)
 	r.Metrics.Run(run.Kind, outcome, time.Since(started), run.Usage, r.carried)
 	zerolog.Ctx(ctx).Info().Str("run", run.ID).Str("kind", string(run.Kind)).Str("outcome", outcome).Int64("tokens", run.Tokens()).Msg("a run ended")
 	return context.Cause(ctx)
+}
+
+// ranOutOfRoom returns an error for a run that a full disk spoilt. The next try makes room first.
+func ranOutOfRoom(run record.Run) error {
+	var reason string
+	if run.Loop == nil && run.Status == record.Errored {
+		reason = run.Reason
+	} else if run.Loop != nil && run.Loop.Outcome == record.LoopFailed {
+		reason = run.Loop.Reason
+	}
+	if strings.Contains(strings.ToLower(reason), syscall.ENOSPC.Error()) {
+		return errors.New(reason)
+	}
+	// An analyzer that Doubt detected is excused if it fails on the base too.
+	if slices.ContainsFunc(run.Unchecked, func(note string) bool { return strings.Contains(note, sandbox.ErrNoRoom.Error()) }) {
+		return sandbox.ErrNoRoom
+	}
+	return nil
 }
 
 // keep notes that the work's run is stored, so that a repeat of the job only posts it.

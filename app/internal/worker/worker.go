@@ -29,7 +29,7 @@ const (
 	eventTries = 15
 	// maxCrashes ends work that takes its process down.
 	maxCrashes = 5
-	// maxOutage is how long a job waits for GitHub, or for a suspended installation.
+	// maxOutage is how long a job waits for GitHub, the database or a suspended installation.
 	maxOutage = 24 * time.Hour
 	// maxDiskWait is how long a job waits for room, or for a machine that has some.
 	maxDiskWait = 15 * time.Minute
@@ -61,7 +61,7 @@ func postponement(err error, try queue.Try) (time.Duration, bool) {
 		return busyPause, true
 	case errors.Is(err, hub.ErrNotInstalled), try.Age > maxOutage:
 		return 0, false
-	case errors.Is(err, hub.ErrSuspended), hub.Unavailable(err), errors.Is(err, mirror.ErrUnreachable),
+	case errors.Is(err, hub.ErrSuspended), hub.Unavailable(err), errors.Is(err, mirror.ErrUnreachable), store.Unavailable(err),
 		errors.Is(err, disk.ErrFull) && try.Age < maxDiskWait:
 		return min(max(try.Age/4, busyPause), 5*time.Minute), true
 	case errors.Is(err, errLagging):
