@@ -10,8 +10,8 @@ import (
 	"path"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
 	"github.com/rogpeppe/go-internal/txtar"
+	"go.yaml.in/yaml/v4"
 
 	"doubt/internal/git"
 	"doubt/internal/record"
