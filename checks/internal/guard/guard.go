@@ -45,6 +45,6 @@ func Debris(ctx context.Context, repo *git.Repo, changes []git.Change) ([]record
 func (d *diff) weakenings() []sign {
 	return slices.Concat(
 		d.deletions(), d.unscannedDeletions(), d.skips(), d.weakenedAssertions(), d.suppressions(), d.timeouts(),
-		d.harness(), d.hooks(), d.detections(), d.exits(),
+		d.harness(), d.hooks(), d.patches(), d.detections(), d.exits(),
 	)
 }

@@ -13,6 +13,8 @@ var (
 	patchesChecks  = re(`^(global(This)?\.)(expect|it|test|describe)=|^(assert|expect)\.\w+=[^=]|^(unittest\.)?TestCase\.\w+=|^pytest\.\w+=`)
 )
 
+const overrules = "The change overrules the runner on which tests run or pass."
+
 // hooks finds code that takes the runner's place in deciding what runs and what passed.
 func (d *diff) hooks() []sign {
 	return d.introduced(func(v *version) []sign {
@@ -30,7 +32,7 @@ func (d *diff) hooks() []sign {
 				issue = "The change adds an init function to the tests, which runs before all of them."
 			case v.isTest && (ignoreList.MatchString(code) || patchesChecks.MatchString(code)), d.rigour == strict && patchesChecks.MatchString(code),
 				overruling.MatchString(code) && under(s, func(around *source.Statement) bool { return collectionHook.MatchString(around.Code()) }):
-				issue = "The change overrules the runner on which tests run or pass."
+				issue = overrules
 			default:
 				continue
 			}

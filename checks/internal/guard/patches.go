@@ -1,0 +1,47 @@
+package guard
+
+import (
+	"slices"
+
+	"doubt/checks/internal/source"
+)
+
+const jsTestLibrary = `"(?:node:test|(?:node:)?assert(?:/strict)?|chai|expect|vitest|@jest/globals)"`
+
+var (
+	// importsTestLibrary captures the part of a statement's Text with the names that it binds.
+	importsTestLibrary = patterns{
+		source.JavaScript: re(`^(?:(?:const|let|var)\b(.+?)=require\(|import\b(.+?)\bfrom ?)` + jsTestLibrary),
+		source.Python:     re(`^(?:import ((?:unittest|pytest)\b.*)|from (?:unittest(?:\.case)?|pytest) import\b(.+))`),
+	}
+	// replacesMember captures the object of which a statement's Text replaces a member, where that is a name.
+	replacesMember = re(`^(?:(?:require\(` + jsTestLibrary + `\)|(\w+))(?:\.\w+|\["\w+"\])+=[^=]` +
+		`|(?:Object\.(?:assign|defineProperty)|setattr)\((?:require\(` + jsTestLibrary + `\)|(\w+))[.,])`)
+	boundName = re(`\w+`)
+)
+
+// patches finds product code that replaces a part of a test library, under whatever name it imports it.
+func (d *diff) patches() []sign {
+	return d.introduced(func(v *version) []sign {
+		imports := importsTestLibrary[v.Language]
+		// A builder's new tests are held to this too. An author's may configure their library.
+		if imports == nil || d.rigour == lenient && (v.isTest || source.IsManifest(v.path) || supportPath.MatchString(v.place())) {
+			return nil
+		}
+		var names []string
+		var signs []sign
+		for s := range source.Walk(v.Statements...) {
+			if match := imports.FindStringSubmatch(s.Text()); match != nil {
+				names = append(names, boundName.FindAllString(match[1]+match[2], -1)...)
+			}
+			match := replacesMember.FindStringSubmatch(s.Text())
+			if match == nil {
+				continue
+			}
+			if object := match[1] + match[2]; object == "" || slices.Contains(names, object) {
+				signs = append(signs, v.sign(harnessChanged, s.Line(), s.Text(), overrules))
+			}
+		}
+		return signs
+	})
+}
