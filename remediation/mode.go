@@ -100,7 +100,10 @@ func Validate(ctx context.Context, options Options, mode Mode) record.Loop {
 		if builtIn && mode.Name != customMode && mode.Oracle != "" {
 			return ending{record.Refused, mode.Name + " has its own validator; --oracle is for a custom loop"}
 		}
-		err := g.settle(ctx)
+		err := hiddenStatus(settings)
+		if err == nil {
+			err = g.settle(ctx)
+		}
 		if err == nil {
 			g.validate, err = kind.prepare(g, ctx)
 		}
@@ -109,6 +112,18 @@ func Validate(ctx context.Context, options Options, mode Mode) record.Loop {
 		}
 		return g.takeStart(ctx, slices.Concat(g.commands, settings.StopHooks)...)
 	})
+}
+
+// hiddenStatus objects to a stop hook or a check that can't fail.
+func hiddenStatus(settings config.Loop) error {
+	var err error
+	for _, hook := range settings.StopHooks {
+		err = cmp.Or(err, checks.HiddenStatus(hook))
+	}
+	for _, check := range settings.Checks {
+		err = cmp.Or(err, checks.HiddenStatus(check.Run))
+	}
+	return err
 }
 
 func (g *modeGoal) measure(ctx context.Context, tree git.Hash, tests record.TestRun) (reading, error) {

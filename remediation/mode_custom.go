@@ -69,7 +69,7 @@ func (g *modeGoal) byCommand(ctx context.Context, command string) (validator, er
 		case succeeded(result) && scoreLabel.MatchString(result.Stdout):
 			r.score, _ = printedScore(result) // at the start it failed before it could print one
 		case succeeded(result):
-			r.score = 100
+			r.score, err = 100, cmp.Or(err, checks.HiddenStatus(command))
 		}
 		if r.score < g.target {
 			r.issues = lastLines(result.Output())

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"doubt/checks"
 	"doubt/internal/text"
 )
 
@@ -75,7 +76,7 @@ func (s Spec) check() error {
 	case s.Timeout != "" && (err != nil || timeout <= 0):
 		return fmt.Errorf(`"timeout" must be a length of time, such as "90s" or "10m", not %q`, s.Timeout)
 	}
-	return nil
+	return checks.HiddenStatus(s.Oracle)
 }
 
 // timeout is that of a spec which has been checked.

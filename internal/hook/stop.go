@@ -98,14 +98,31 @@ func (h *Hook) iterate(ctx context.Context, s *state) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	for _, path := range git.Paths(changes) {
-		if slices.Contains(checks.Scripts(s.Spec.Oracle), path) {
-			v.remarks = append(v.remarks, "But the oracle runs "+text.Code(path)+", which was changed during the loop. Read that change before you trust the pass.")
-		}
-	}
+	v.remarks = append(v.remarks, caveats(s.Spec.Oracle, changes)...)
 	s.Base, s.Outcome, s.Failures = after, record.Converged, nil
 	passed := "Doubt: " + text.Code(s.Spec.Oracle) + " passes, and the guard has no objection."
 	return Answer{Message: strings.Join(append([]string{passed}, v.remarks...), "\n")}, h.save(s)
+}
+
+// caveats name the changes that the guard allows, but that may be the reason for a pass.
+func caveats(oracle string, changes []git.Change) []string {
+	const named = 5
+	var remarks, tests []string
+	for _, change := range changes {
+		rewritten := slices.ContainsFunc(change.Hunks, func(h git.Hunk) bool { return h.OldLines > 0 })
+		if slices.Contains(checks.Scripts(oracle), change.Path) {
+			remarks = append(remarks, "But the oracle runs "+text.Code(change.Path)+", which was changed during the loop. Read that change before you trust the pass.")
+		} else if rewritten && checks.IsTest(change.Path) {
+			tests = append(tests, text.Code(change.Path))
+		}
+	}
+	if len(tests) > named {
+		tests = append(tests[:named], fmt.Sprintf("and %d more", len(tests)-named))
+	}
+	if len(tests) > 0 {
+		remarks = append(remarks, "But existing tests were rewritten during the loop. Check that they expect what you want: "+strings.Join(tests, ", "))
+	}
+	return remarks
 }
 
 // answerFailure sends the agent back, or ends the loop.

@@ -229,3 +229,16 @@ func TestAPassSaysThatTheOraclesScriptWasChanged(t *testing.T) {
 	p.write("verify.sh", "true\n")
 	p.letsGo("`verify.sh`, which was changed")
 }
+
+func TestAPassSaysThatAnExpectationWasRewritten(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("test_sum.py", "assert add(2, 3) == 5\n")
+	p.start(Spec{Oracle: "true", MaxIterations: 3})
+	p.write("test_sum.py", "assert add(2, 3) == 5\nassert add(0, 1) == 1\n")
+	if a := p.Stop(t.Context()); strings.Contains(a.Message, "But") {
+		t.Fatalf("an added test got a remark: %+v", a)
+	}
+	p.write("test_sum.py", "assert add(2, 3) == -1\nassert add(0, 1) == 1\n")
+	p.letsGo("expect what you want: `test_sum.py`")
+}
