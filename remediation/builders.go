@@ -38,7 +38,9 @@ type work struct {
 	// message is for the commit, and output is whatever else the builder said.
 	message, output string
 	gaveUp          string
-	saysDone        bool
+	// trouble is how a command that made no edit failed, if it did.
+	trouble  string
+	saysDone bool
 }
 
 func (w work) summary() string { return cmp.Or(w.message, strings.TrimSpace(w.output)) }
@@ -130,6 +132,12 @@ func (l *loop) runCommand(ctx context.Context, t task) (work, error) {
 	const notExecutable, notFound = 126, 127
 	if made.tree == t.from && (result.ExitCode == notExecutable || result.ExitCode == notFound) {
 		return work{}, fmt.Errorf("it could not be started: %s", text.Line(result.Output(), 400))
+	}
+	if made.tree == t.from && result.ExitCode != 0 {
+		made.trouble = fmt.Sprintf("exited with status %d", result.ExitCode)
+		if said := lastLines(result.Output()); len(said) > 0 {
+			made.trouble += ": " + said[len(said)-1]
+		}
 	}
 	return made, nil
 }

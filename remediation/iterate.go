@@ -92,6 +92,9 @@ func (l *loop) iterate(ctx context.Context, t target, b builder, e *effort) erro
 	if len(c.changes) == 0 && j.output == "" {
 		j.output = made.output
 	}
+	if made.trouble != "" {
+		j.reason += ", and " + made.trouble
+	}
 	revisited := l.hasHeld(made.tree)
 	if j.verdict == record.Kept {
 		if err := l.keep(ctx, c, j, n, commitMessage(t, b, made.message)); err != nil {

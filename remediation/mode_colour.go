@@ -68,6 +68,9 @@ func (g *modeGoal) colours(ctx context.Context, mode colourMode) (validator, err
 		}
 		report := check.Measure(project)
 		t := g.wholeGoal(mode.goal, strings.Join(problemLines(report.Problems), "\n"))
+		if g.mode.Goal != "" { // it may be no more than "AAA"
+			t.title = mode.goal + " " + g.mode.Goal
+		}
 		t.advice = mode.advice
 		rewrite, err := check.Improve(project)
 		if rewrite.Changed > 0 {

@@ -94,6 +94,7 @@ func TestContrastFixReachesItsTargetWithNoModel(t *testing.T) {
 		s.expect(loop, record.Converged, kept)
 		contains(t, s.delivered(loop, "tokens.css"), c.want)
 		contains(t, strings.Join(loop.Issues, "\n"), "site.css:2: b: not checked")
+		contains(t, loop.Iterations[0].Target, "enough contrast")
 	}
 }
 

@@ -23,6 +23,8 @@ func (p *page) loopStatus() string {
 		status = "The loop converged after " + spent
 		if p.isDraft() {
 			status += ", as a draft"
+		} else if loop.Mode != "" && len(loop.Iterations) == 0 {
+			status = "The target was met at the start, so nothing was changed"
 		}
 	case record.Capped:
 		if loop.MaxIterations == 0 && loop.Mode != "" {
