@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -59,7 +60,8 @@ func (l *local) job(ctx context.Context, flags changeFlags) (pipeline.Job, error
 	if err != nil {
 		return job, fmt.Errorf("the repository has no commit to start from: %w", err)
 	}
-	if flags.base == "" {
+	guessed := flags.base == ""
+	if guessed {
 		if flags.base, err = c.DefaultBranch(ctx); err != nil {
 			return job, err
 		}
@@ -73,6 +75,9 @@ func (l *local) job(ctx context.Context, flags changeFlags) (pipeline.Job, error
 	l.uncommitted = job.Head != committed
 	if job.Base, err = c.MergeBase(ctx, job.Policy, job.Head); err != nil {
 		return job, err
+	}
+	if guessed && job.Head == job.Base {
+		l.progress.notice("This checkout has nothing that " + shortRef(flags.base) + " lacks. To check commits that are already there, pass --base, such as --base HEAD~1.")
 	}
 	branch, err := c.Branch(ctx)
 	if err != nil {
@@ -90,6 +95,10 @@ func (l *local) job(ctx context.Context, flags changeFlags) (pipeline.Job, error
 		job.Config, err = config.Parse(layers...)
 	}
 	return job, err
+}
+
+func shortRef(name string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(name, "refs/heads/"), "refs/remotes/")
 }
 
 // withWork returns a commit of the working tree: HEAD itself where nothing is uncommitted.
@@ -118,6 +127,7 @@ func (l *local) policy(ctx context.Context, file string, base, committed, workin
 	}
 	edited, editedErr := configAt(ctx, l.checkout, working)
 	if saved, savedErr := configAt(ctx, l.checkout, committed); !reflect.DeepEqual(edited, saved) || (editedErr == nil) != (savedErr == nil) {
+		l.progress.notice("The config has uncommitted edits, and they are in force for this run.")
 		return edited, editedErr
 	}
 	policy, err := configAt(ctx, l.checkout, base)

@@ -115,7 +115,7 @@ func describeSurvey(s starter) string {
 		return fmt.Sprintf("`%s`: %s.\nMost fail, so they may lack a service or a variable. The first says:\n%s\n%s",
 			s.Tests.Command, s.Tests.Summary().Line(), text.Clip(checks.Output(failures[:1]), 2000), edit)
 	case len(failures) > 0:
-		return fmt.Sprintf("`%s`: %s.\nThese fail already, and no change will be blamed for them: %s.",
+		return fmt.Sprintf("`%s`: %s.\nThese fail already, and no later change will be blamed for them: %s.",
 			s.Tests.Command, s.Tests.Summary().Line(), record.ListTests(record.IDs(failures)))
 	}
 	return fmt.Sprintf("`%s`: %s.", s.Tests.Command, s.Tests.Summary().Line())

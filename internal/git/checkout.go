@@ -31,6 +31,9 @@ func Discover(ctx context.Context, dir string, environ []string) (*Checkout, err
 	})
 	c := &Checkout{Root: dir, environ: environ}
 	out, err := c.asUser(ctx, Call{}, "rev-parse", "--show-toplevel", "--absolute-git-dir")
+	if err != nil && strings.Contains(err.Error(), "not a git repository (or any") {
+		return nil, fmt.Errorf("%s is not in a git repository", dir)
+	}
 	if err != nil {
 		return nil, err
 	}
