@@ -50,6 +50,10 @@ var mistakes = []struct {
 	{"analyzers:\n  - go vet\n  - go vet", 3, "two analyzers"},
 	{"loops:\n  contrast-fx: {target: 90}", 2, "the nearest mode is contrast-fix"},
 	{"```yaml\nfix: {}\n```", 1, "Markdown fence"},
+	{"oracle: make lint | sed 's/$/:1: bad/'", 1, "a value that holds a colon"},
+	{"oracle: [ -f Makefile ] && make test", 1, "the whole of a value"},
+	{"oracle: \"$HOME/bin/check\" --all", 1, "the whole of a value"},
+	{"audit:\n  fail_on: high\n    on_push: true", 3, "indented like"},
 	{"fix:\n  auto: caf\xe9 é", 0, "line 2 is in an unknown or mixed encoding"},
 	{"x-a: &a [*a]", 0, "aliases"},
 }

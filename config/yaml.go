@@ -90,7 +90,8 @@ var syntaxHints = []struct {
 	{regexp.MustCompile("^```"), "remove the Markdown fence"},
 	{regexp.MustCompile(`(?:[:,-] +|\[)(?:\*[^\w]|\*$|[!@])`), "put quotes around a value that starts with *, ! or @"},
 	{regexp.MustCompile(`\[[^"']*\[bot\]`), `put quotes around a login such as "name[bot]"`},
-	{regexp.MustCompile(`: [^"'{]*: `), "put quotes around a value that holds a colon"},
+	{regexp.MustCompile(`: (?:[^"'{]*|[^"'{[\s].*): `), "put quotes around a value that holds a colon"},
+	{regexp.MustCompile(`[:-] +(?:\[[^]]*]|"[^"]*"|'[^']*') *[^\s#,:\]}]`), "put quotes around the whole of a value that starts with [ or a quote"},
 }
 
 func syntaxError(file, content string, err error) error {
@@ -108,6 +109,9 @@ func syntaxError(file, content string, err error) error {
 		if line > 0 && known.line.MatchString(lines[line-1]) {
 			return &Error{file, line, message + "; " + known.hint}
 		}
+	}
+	if strings.HasPrefix(load.Message, "mapping values are not allowed") {
+		message += "; check that the line is indented like the keys beside it"
 	}
 	return &Error{file, line, message}
 }
