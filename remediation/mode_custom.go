@@ -54,10 +54,14 @@ func (g *modeGoal) byCommand(ctx context.Context, command string) (validator, er
 	if line := scoreLabel.FindString(first.Stdout); line != "" && !scored && succeeded(first) {
 		return nil, fmt.Errorf("the validator printed %q, and a score must be a number from 0 to 100, such as 71.5", text.Line(line, 100))
 	}
+	task := "Make this command pass: "
+	if scored {
+		task = fmt.Sprintf("Raise the score that this command prints to %g: ", g.target)
+	}
 	g.commands = []string{command}
 	return func(ctx context.Context, tree git.Hash, _ record.TestRun) (reading, error) {
 		result, err := g.runScript(ctx, tree, command)
-		t := g.wholeGoal("Make this command pass: "+command, result.Output())
+		t := g.wholeGoal(task+command, result.Output())
 		t.command, t.provisional = command, !scored
 		r := reading{open: []target{t}}
 		switch {
