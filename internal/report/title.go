@@ -45,7 +45,7 @@ func verdict(run record.Run) string {
 
 // labelled leaves room in a title for what follows the reason.
 func labelled(label, reason string) string {
-	return joinSome(": ", label, strings.TrimSuffix(text.Line(reason, titleReason), "."))
+	return joinSome(": ", label, text.Line(strings.TrimSuffix(strings.TrimSpace(reason), "."), titleReason))
 }
 
 const titleReason = 180

@@ -119,3 +119,11 @@ func TestJSONHasEmptyListsAndNoNull(t *testing.T) {
 		t.Errorf("got %s", &out)
 	}
 }
+
+func TestALongReasonKeepsItsEllipsis(t *testing.T) {
+	t.Parallel()
+	title := CheckTitle(record.Run{Status: record.Errored, Reason: strings.Repeat("broken ", 60)})
+	if !strings.HasSuffix(title, "...") {
+		t.Errorf("the title is %q", title)
+	}
+}
