@@ -54,11 +54,15 @@ func (g *modeGoal) byCommand(ctx context.Context, command string) (validator, er
 	if line := scoreLabel.FindString(first.Stdout); line != "" && !scored && succeeded(first) {
 		return nil, fmt.Errorf("the validator printed %q, and a score must be a number from 0 to 100, such as 71.5", text.Line(line, 100))
 	}
+	g.commands = []string{command}
+	return g.commandValidator(command, scored), nil
+}
+
+func (g *modeGoal) commandValidator(command string, scored bool) validator {
 	task := "Make this command pass: "
 	if scored {
 		task = fmt.Sprintf("Raise the score that this command prints to %g: ", g.target)
 	}
-	g.commands = []string{command}
 	return func(ctx context.Context, tree git.Hash, _ record.TestRun) (reading, error) {
 		result, err := g.runScript(ctx, tree, command)
 		t := g.wholeGoal(task+command, result.Output())
@@ -79,7 +83,7 @@ func (g *modeGoal) byCommand(ctx context.Context, command string) (validator, er
 			r.issues = lastLines(result.Output())
 		}
 		return r, err
-	}, nil
+	}
 }
 
 var (
