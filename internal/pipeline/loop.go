@@ -69,6 +69,10 @@ func (p *Pipeline) loop(ctx context.Context, job Job, run record.Run, req FixReq
 // ended adds a finished loop to its run. A validation loop has no audit, so its outcome gives the status.
 func ended(run record.Run, loop record.Loop) record.Run {
 	run.Loop = &loop
+	// A final run that was due and not made gives a draft, which says so itself.
+	if run.Kind == record.KindLoop && len(loop.Commits) > 0 && loop.FinalRun == nil && !loop.Draft {
+		run.Unchecked = []string{"tests: the repository has no test command that passes anything, so only the validator checked the result"}
+	}
 	switch {
 	case run.Kind != record.KindLoop:
 	case loop.Outcome == record.Converged:
