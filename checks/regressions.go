@@ -44,7 +44,7 @@ func (l *Lab) regressions(ctx context.Context, t Triage) ([]record.Finding, erro
 		group := kin(open)
 		var guilty []bisect.Piece
 		if blind < maxBlindSearches {
-			l.Progress.Say("narrowing " + group[0].ID.String() + " to its hunks")
+			l.Progress.Say("looking for the hunks behind a failure: " + group[0].ID.String())
 			guilty = n.search(ctx, group)
 		}
 		var revert string

@@ -76,12 +76,7 @@ func (l *Lab) setUp(ctx context.Context, commit git.Hash, oracles []oracle.Oracl
 			return workspace.Setup{}, err
 		}
 	}
-	steps := oracle.SetupSteps(tree, oracles)
-	if len(steps) == 0 {
-		return workspace.Setup{}, nil
-	}
-	l.Progress.Say("setting up " + commit.Short())
-	return l.Site.Setup(ctx, commit, steps)
+	return l.Site.Setup(ctx, commit, oracle.SetupSteps(tree, oracles), l.Progress)
 }
 
 func isSetupFailure(err error) bool {

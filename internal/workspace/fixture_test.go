@@ -59,7 +59,7 @@ func (p *project) site() *workspace.Site {
 
 func (p *project) setUp(site *workspace.Site, commit git.Hash, steps ...workspace.Step) workspace.State {
 	p.t.Helper()
-	setup, err := site.Setup(p.t.Context(), commit, steps)
+	setup, err := site.Setup(p.t.Context(), commit, steps, nil)
 	check(p.t, err)
 	return workspace.State{Tree: commit, Commit: commit, Setup: setup}
 }

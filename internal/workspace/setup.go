@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"doubt/internal/git"
+	"doubt/internal/record"
 	"doubt/internal/sandbox"
 	"doubt/internal/text"
 )
@@ -40,7 +41,7 @@ func (e *SetupError) Error() string {
 // Setup runs the steps on a commit, with the network and the grants, unless it
 // has kept their output for the same inputs. That output is the files that they
 // add to the tree and to the home folder. The commit must not be a builder's.
-func (s *Site) Setup(ctx context.Context, commit git.Hash, steps []Step) (Setup, error) {
+func (s *Site) Setup(ctx context.Context, commit git.Hash, steps []Step, progress record.Progress) (Setup, error) {
 	if len(steps) == 0 {
 		return Setup{}, nil
 	}
@@ -55,6 +56,7 @@ func (s *Site) Setup(ctx context.Context, commit git.Hash, steps []Step) (Setup,
 	}
 	dir := filepath.Join(s.kept.setups(), setup.key)
 	if err = s.hold(dir); errors.Is(err, fs.ErrNotExist) {
+		progress.Say("setting up " + commit.Short())
 		err = s.install(ctx, commit, steps, dir)
 	}
 	if err != nil {

@@ -67,7 +67,7 @@ func TestJobsMaySetUpAtOnce(t *testing.T) {
 	setups, errs := make([]workspace.Setup, len(sites)), make([]error, len(sites))
 	var group sync.WaitGroup
 	for i, site := range sites {
-		group.Go(func() { setups[i], errs[i] = site.Setup(t.Context(), head, []workspace.Step{stamping}) })
+		group.Go(func() { setups[i], errs[i] = site.Setup(t.Context(), head, []workspace.Step{stamping}, nil) })
 	}
 	group.Wait()
 	check(t, errors.Join(errs...))
@@ -75,6 +75,16 @@ func TestJobsMaySetUpAtOnce(t *testing.T) {
 	for i, site := range sites {
 		equal(t, "the output", p.once(site.Open, workspace.State{Tree: head, Setup: setups[i]}, "cat id"), want)
 	}
+}
+
+func TestOnlyASetupThatRunsIsAnnounced(t *testing.T) {
+	p := newProject(t, workspacetest.Sandbox(t))
+	head, said := p.Add("", "Start", gittest.Files{"lock": "1"}), ""
+	for range 2 {
+		_, err := p.site().Setup(t.Context(), head, []workspace.Step{stamping}, func(step string) { said += step })
+		check(t, err)
+	}
+	equal(t, "progress", said, "setting up "+head.Short())
 }
 
 func TestTreeWinsOverTheSetup(t *testing.T) {
@@ -91,7 +101,7 @@ func TestFailedSetupIsQuotedAndNotKept(t *testing.T) {
 	p.options.Grants = []string{"INDEX=https://user:granted-token@example.com"}
 	head, site := p.Add("", "Start", gittest.Files{"a": "1"}), p.site()
 	for range 2 {
-		_, err := site.Setup(t.Context(), head, []workspace.Step{{Script: "true"}, {Script: "echo refused $INDEX ${INDEX%@*} >&2; exit 7"}})
+		_, err := site.Setup(t.Context(), head, []workspace.Step{{Script: "true"}, {Script: "echo refused $INDEX ${INDEX%@*} >&2; exit 7"}}, nil)
 		failure, ok := errors.AsType[*workspace.SetupError](err)
 		if !ok || !strings.Contains(failure.Output, "refused ***") || !strings.Contains(err.Error(), "status 7") || strings.Contains(err.Error(), "granted-token") {
 			t.Fatalf("got %v", err)

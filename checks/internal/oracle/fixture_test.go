@@ -34,7 +34,7 @@ func newProject(t *testing.T, files gittest.Files, configured ...config.Oracle) 
 	if p.oracles, err = oracle.Resolve(tree, configured); err != nil {
 		t.Fatal(err)
 	}
-	if p.setup, err = p.site.Setup(t.Context(), p.head, oracle.SetupSteps(tree, p.oracles)); err != nil {
+	if p.setup, err = p.site.Setup(t.Context(), p.head, oracle.SetupSteps(tree, p.oracles), nil); err != nil {
 		t.Fatal(err)
 	}
 	return p
