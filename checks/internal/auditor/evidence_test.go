@@ -148,3 +148,24 @@ func FuzzReport(f *testing.F) {
 		}
 	})
 }
+
+func TestAPromiseInACommitMessageGetsItsOwnVerdict(t *testing.T) {
+	t.Parallel()
+	const promise = "Total adds up all the prices, the first too."
+	p := newCart(t)
+	p.Claims, _ = claims.Read(nil, "", "", []string{"Total adds up the prices\n\nIt is in one loop. Total adds up all the\nprices, the first too."})
+	auditor := says(report{
+		Contradicted: []contradiction{{promise, "It skips one.", skipsFirst.citation}, {"Nobody wrote this", "No.", negative.citation}},
+		Validated:    []validation{{"adds up the prices", citation{"cart.go", 6, "sum += prices[i]"}}},
+	})
+	got := p.audit(auditor).Claims
+	wantText(t, sent(auditor), "give its exact words")
+	if len(got) != 2 || got[0].Verdict != record.Validated || got[1].Text != promise || got[1].Verdict != record.Contradicted {
+		t.Errorf("got %+v", got)
+	}
+
+	p.declare(`{"claims": ["Total adds every price"]}`)
+	p.Claims.Title, auditor = "Add totals", says(report{})
+	p.audit(auditor)
+	wantNoText(t, sent(auditor), "give its exact words")
+}

@@ -58,6 +58,8 @@ type brief struct {
 	Dismissed, Open, Others            string
 	Original, Diff                     string
 	Incremental, Partial               bool
+	// Inferred is set when the claims were picked from prose, which may hold more.
+	Inferred bool
 }
 
 func render(name string, data any) (string, error) {
@@ -95,6 +97,7 @@ func newBrief(part excerpt.Part, all []excerpt.Piece, set claims.Set, rules inst
 		Gaps:        strings.Join(set.NotHandled, "\n"),
 		Diff:        part.String(),
 		Partial:     part.Size() < excerpt.Part(all).Size(),
+		Inferred:    !set.Declared,
 	}
 	for i, claim := range set.Claims {
 		b.Claims += fmt.Sprintf("%d. %s\n", i+1, claim)

@@ -34,6 +34,9 @@ func identify(set claims.Set, written string) string {
 		return set.Claims[i]
 	}
 	best, score := identifyExactly(set, written), paraphrase
+	if best != "" && !slices.ContainsFunc(set.Claims, func(claim string) bool { return strings.Contains(fold(claim), fold(written)) }) {
+		return best // a promise of its own, however like a listed one
+	}
 	for _, claim := range set.Claims {
 		if s := similarity(claim, written); s >= score {
 			best, score = claim, s
@@ -45,7 +48,7 @@ func identify(set claims.Set, written string) string {
 // identifyExactly returns claim if the author makes it: in the set or, where
 // the claims were only inferred, word for word in the description.
 func identifyExactly(set claims.Set, claim string) string {
-	inProse := !set.Declared && len(terms(claim)) > 1 && strings.Contains(fold(set.Title+" "+set.Body), fold(claim))
+	inProse := !set.Declared && len(terms(claim)) > 1 && strings.Contains(fold(set.Description()), fold(claim))
 	if inProse || slices.Contains(set.Claims, claim) {
 		return claim
 	}
