@@ -26,7 +26,6 @@ const (
 	maxSubmissions = 3
 	maxClaimBytes  = 8 << 10
 	maxPatchBytes  = 8 << 10
-	maxExamples    = 8
 )
 
 //go:embed prompts
@@ -105,7 +104,7 @@ func (p Prover) converse(ctx context.Context, b brief) (Result, error) {
 	}
 	defer d.Close()
 
-	b.Rules, b.Command, b.Examples = p.Rules, before.Command, examples(head, b.Finding)
+	b.Rules, b.Command, b.Examples = p.Rules, before.Command, examples(head.Paths(), b.Finding)
 	task := agent.Task{Role: record.Prover, Model: p.Model, Meter: p.Meter, MaxTurns: maxTurns, ProseEnds: true}
 	if task.System, task.Prompt, err = render(b); err != nil {
 		return Result{}, err
@@ -136,22 +135,6 @@ func onlyNewTests(head *git.Tree, path string) error {
 		return fmt.Errorf("%s is not named like a test file; follow the names of the repository's own tests", path)
 	}
 	return nil
-}
-
-// examples lists the tests nearest to a finding, for the model to take its style from.
-func examples(head *git.Tree, f *record.Finding) []string {
-	tests := slices.DeleteFunc(slices.Clone(head.Paths()), func(path string) bool { return !source.IsTest(path) })
-	if f != nil {
-		shared := func(path string) int {
-			n := 0
-			for n < min(len(path), len(f.File)) && path[n] == f.File[n] {
-				n++
-			}
-			return n
-		}
-		slices.SortStableFunc(tests, func(a, b string) int { return shared(b) - shared(a) })
-	}
-	return tests[:min(len(tests), maxExamples)]
 }
 
 func untestable(why string) Result {
