@@ -43,8 +43,13 @@ func untested(t *testing.T, policy string, reaudits ...[]modeltest.Turn) *scene 
 
 const mendD = "echo 'good in every way there is' > src/d"
 
-func proves(test, quote string) *modeltest.Model {
-	return conversations(turns(write("tests/d_test.sh", test), modeltest.Call("submit", fmt.Sprintf(`{"quote": %q}`, quote))))
+// proves writes a test, and submits it with each quote in turn.
+func proves(test string, quotes ...string) *modeltest.Model {
+	script := turns(write("tests/d_test.sh", test))
+	for _, quote := range quotes {
+		script = append(script, modeltest.Call("submit", fmt.Sprintf(`{"quote": %q}`, quote)))
+	}
+	return conversations(script)
 }
 
 func TestAReproducedFindingShipsWithItsFrozenTest(t *testing.T) {
@@ -69,8 +74,11 @@ func TestWhatTheProversTestShowsDecidesTheFinding(t *testing.T) {
 	if f := audit(proves("test -f src/d", "which starts with good")); f.Severity != record.Medium || f.Proof.Result != record.ProofPasses {
 		t.Errorf("with a test that passes: %+v", f)
 	}
-	if f := audit(proves(wantsGood("d"), "words that nobody ever wrote")); !f.Judgment || f.Evidence == record.Reproduced {
+	if f := audit(proves(wantsGood("d"), "words that nobody ever wrote", "words that nobody ever wrote")); !f.Judgment || f.Evidence == record.Reproduced {
 		t.Errorf("with an expectation that rests on nothing: %+v", f)
+	}
+	if f := audit(proves(wantsGood("d"), "which begins with good", "which starts with good")); f.Judgment || f.Evidence != record.Reproduced {
+		t.Errorf("with a quote that is put right: %+v", f)
 	}
 	if f := audit(conversations(turns(modeltest.Call("give_up", `{"reason": "it is about looks"}`)))); f.Severity != record.High || f.Evidence != record.Asserted {
 		t.Errorf("with no test: %+v", f)

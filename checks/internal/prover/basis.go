@@ -2,6 +2,7 @@ package prover
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -21,6 +22,9 @@ type basis struct {
 	Quote string `json:"quote,omitempty" jsonschema:"the exact words, from the author's claims or a doc or comment, that promise what the test expects; leave out for a crash, or for behaviour that the base had"`
 	File  string `json:"file,omitempty" jsonschema:"the file that holds the quote; leave out if it is from the author's claims"`
 }
+
+var errMisquoted = errors.New("the test fails, but the quote is not in the author's claims, nor in the docs or comments of `file`; " +
+	"submit again with a whole phrase, copied exactly, and its file, or with no quote if nothing promises this")
 
 var crash = regexp.MustCompile(`panic: runtime error|fatal error: |DATA RACE|panicked at|[Ss]egmentation fault|stack overflow|` +
 	`\b(?:NullPointer|NullReference|\w*IndexOutOf\w+|Arithmetic|DivideByZero|ClassCast|ConcurrentModification)Exception\b|` +

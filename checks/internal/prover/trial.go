@@ -24,6 +24,7 @@ type trial struct {
 	specifying bool
 
 	submissions int
+	misquoted   bool
 	result      Result
 	err         error
 }
@@ -43,6 +44,11 @@ func (t *trial) submit(ctx context.Context, basis basis) (string, error) {
 		if t.submissions < maxSubmissions {
 			return "", fault
 		}
+	}
+	// A slip in the quote would otherwise hand a real bug to a person, with no chance to mend it.
+	if t.err == nil && t.result.Proof.Result == record.ProofUnfounded && basis.Quote != "" && !t.misquoted && t.submissions < maxSubmissions {
+		t.misquoted = true
+		return "", errMisquoted
 	}
 	return "Submitted.", nil
 }
