@@ -87,6 +87,20 @@ func TestContradictionAndItsBugAreOneFinding(t *testing.T) {
 	}
 }
 
+func TestAnotherBugOnTheSameLineDoesNotAbsorbAContradiction(t *testing.T) {
+	t.Parallel()
+	p := newCart(t)
+	p.declare(`{"claims": ["Refunds are left out", "Total adds every price"]}`)
+	found := p.audit(says(report{
+		High:         []reported{skipsFirst},
+		Contradicted: []contradiction{{"1", "Nothing checks the sign.", skipsFirst.citation}, {"2", "It skips one.", skipsFirst.citation}},
+	})).Findings
+	wantFindings(t, found, "high cart.go:5 asserted open", "medium cart.go:5 asserted open")
+	if found[0].Claim != "Total adds every price" || found[1].Claim != "Refunds are left out" {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestDeclaredGapIsNoDiscovery(t *testing.T) {
 	t.Parallel()
 	p := newCart(t)

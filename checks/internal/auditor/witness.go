@@ -208,7 +208,8 @@ func (w witness) unlessDeclared(f record.Finding) record.Finding {
 	return f
 }
 
-// contradict adds the finding for a contradicted claim, or ties the claim to the one already at that place.
+// contradict adds the finding for a contradicted claim, or ties the claim to the one that
+// already says so at that place. Tied to another defect of the same lines, it would be closed by that one's fix.
 func (w witness) contradict(found []record.Finding, c contradiction, shown []string) []record.Finding {
 	claim := identify(w.claims, c.Claim)
 	if claim == "" || slices.ContainsFunc(found, func(f record.Finding) bool { return f.Claim == claim }) {
@@ -219,7 +220,7 @@ func (w witness) contradict(found []record.Finding, c contradiction, shown []str
 	f.Category, f.Claim = record.CategoryClaim, claim
 	for i, other := range found {
 		if other.Claim == "" && other.Severity != record.Low && other.Evidence != record.Refuted && f.Evidence != record.Refuted &&
-			distance(other.AllPlaces(), f.AllPlaces()) == 0 {
+			distance(other.AllPlaces(), f.AllPlaces()) == 0 && similarity(other.Issue, claim+" "+c.Issue) >= someWords {
 			found[i].Claim = claim
 			return found
 		}
