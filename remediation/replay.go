@@ -47,6 +47,7 @@ func (l *loop) overturn(s step, verdict record.StepVerdict, reason string) {
 	}
 	it := &l.iterations[s.n-1]
 	it.Verdict, it.Reason, it.Score = verdict, reason, l.now.score
+	l.Lab.Progress.Say(fmt.Sprintf("iteration %d: taken back as %s", s.n, verdict))
 	e := l.effortFor(s.key)
 	if i := slices.IndexFunc(e.attempts, func(a attempt) bool { return a.n == s.n }); i >= 0 {
 		e.attempts[i].failed = true

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"doubt/internal/model"
@@ -108,7 +109,12 @@ func TestAFixThatSpecialCasesTheTestIsTakenBack(t *testing.T) {
 	t.Parallel()
 	auditor := conversations(noObjection, objection("high", "special-case", "src/a", "good only for the test", "It answers only the test."), noObjection)
 	s := twoBugs(t, "").audited(auditor).builds("echo SECRET-TRANSCRIPT; echo 'good only for the test' > src/a", "echo 'good too' > src/b", mendA)
+	var announced atomic.Bool
+	s.lab.Progress = func(step string) { announced.CompareAndSwap(false, step == "iteration 1: taken back as tampered") }
 	loop := s.fix()
+	if !announced.Load() {
+		t.Error("the progress left iteration 1 as kept")
+	}
 	s.expect(loop, record.Converged, tampered, kept, kept)
 	s.expectProved(loop)
 	if len(loop.Commits) != 2 || strings.Contains(loop.Patch, "only for the test") {
