@@ -91,7 +91,14 @@ func (p *page) proofLine(proof record.Proof) string {
 		line = "The prover's test fails, but nothing says that it should pass."
 	case record.ProofUntestable:
 	}
-	return joinSome(" ", line, p.say(proof.Basis))
+	if proof.Basis == "" {
+		return line
+	}
+	label := " Reason: "
+	if proof.Result == record.ProofFails {
+		label = " It should pass, because "
+	}
+	return line + label + p.say(proof.Basis)
 }
 
 // briefly writes a finding that asks nothing of the reader.

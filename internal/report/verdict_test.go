@@ -127,3 +127,14 @@ func TestALongReasonKeepsItsEllipsis(t *testing.T) {
 		t.Errorf("the title is %q", title)
 	}
 }
+
+func TestAProofsBasisIsIntroduced(t *testing.T) {
+	for want, proof := range map[string]record.Proof{
+		"failed twice. It should pass, because the code under test crashes": {Result: record.ProofFails, Basis: "the code under test crashes"},
+		"no usable test. Reason: it is about looks":                         {Result: record.ProofUntestable, Basis: "it is about looks"},
+	} {
+		f := regression()
+		f.Proof = &proof
+		has(t, "the text", terminalText(t, record.Run{Status: record.Failed, Findings: []record.Finding{f}}), want)
+	}
+}
