@@ -45,11 +45,15 @@ func (s *Store) migrate(ctx context.Context) error {
 	if current > known {
 		return fmt.Errorf("its schema is at version %d, and this build of Doubt knows only %d: upgrade Doubt, or restore a backup", current, known)
 	}
-	if _, err := provider.Up(ctx); err != nil {
-		return err
-	}
 	queue, err := rivermigrate.New(s.queue, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
+		return err
+	}
+	// River numbers its own migrations, and Migrate passes over those that it does not know.
+	if _, err := queue.ExistingVersions(ctx); err != nil {
+		return fmt.Errorf("its job queue's schema may be newer than this build (%w): upgrade Doubt, or restore a backup", err)
+	}
+	if _, err := provider.Up(ctx); err != nil {
 		return err
 	}
 	_, err = queue.Migrate(ctx, rivermigrate.DirectionUp, nil)

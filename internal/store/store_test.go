@@ -57,9 +57,15 @@ func contract(t *testing.T, url, dir string) {
 	} {
 		t.Run(name, func(t *testing.T) { test(t, a, b) })
 	}
-	must(t, a.Exec(t.Context(), "INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)"))
-	if _, err := store.Open(t.Context(), url, dir); err == nil || !strings.Contains(err.Error(), "upgrade Doubt") {
-		t.Errorf("opening a newer store: %v", err)
+	for _, newer := range [][2]string{
+		{"INSERT INTO river_migration (line, version) VALUES ('main', 9999)", "DELETE FROM river_migration WHERE version = 9999"},
+		{"INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)", "DELETE FROM goose_db_version WHERE version_id = 9999"},
+	} {
+		must(t, a.Exec(t.Context(), newer[0]))
+		if _, err := store.Open(t.Context(), url, dir); err == nil || !strings.Contains(err.Error(), "upgrade Doubt") {
+			t.Errorf("opening a store after %s: %v", newer[0], err)
+		}
+		must(t, a.Exec(t.Context(), newer[1]))
 	}
 }
 
