@@ -63,10 +63,13 @@ func (w *world) poll(what string, done func() bool) {
 	}
 }
 
-// gated makes the tests wait, on a tree whose greet.sh has the text, until the file that they make is deleted.
+// gate is a script that waits until the file that it makes is deleted.
+const gate = ": >gate; while [ -e gate ]; do sleep 0.05; done"
+
+// gated makes the tests wait at a gate, on a tree whose greet.sh has the text.
 func gated(files standin.Files, text string) standin.Files {
 	const script = "tests/run.sh"
-	return with(files, standin.Files{script: "if grep -q '" + text + "' gr*.sh; then : >gate; while [ -e gate ]; do sleep 0.05; done; fi\n" + files[script]})
+	return with(files, standin.Files{script: "if grep -q '" + text + "' gr*.sh; then " + gate + "; fi\n" + files[script]})
 }
 
 func gates(data string) (found []string) {
@@ -89,12 +92,21 @@ func (w *world) fillAtTheGate(c *child, data string, ended func() bool) {
 		return ended() || bytes.Contains(log, []byte(`"will try again"`))
 	})
 	w.must(os.Remove(filler))
-	w.poll("the job to end", func() bool {
-		for _, gate := range gates(data) {
-			os.Remove(gate)
+	w.openGatesUntil(data, ended)
+}
+
+func (w *world) openGatesUntil(data string, done func() bool) {
+	w.Helper()
+	w.poll("the job to pass its gates", func() bool {
+		for _, path := range gates(data) {
+			os.Remove(path)
 		}
-		return ended()
+		return done()
 	})
+}
+
+func (w *world) loopEnded() bool {
+	return strings.Contains(strings.Join(w.comments("report"), ""), "converge")
 }
 
 func TestADiskThatFillsDuringTheTestsIsNotBlamedOnTheChange(t *testing.T) {
@@ -106,11 +118,18 @@ func TestADiskThatFillsDuringTheTestsIsNotBlamedOnTheChange(t *testing.T) {
 }
 
 func TestALoopOutlastsADiskThatFills(t *testing.T) {
-	w := unserved(t, gated(sample(""), "hello $1..#.new"))
-	c, data := w.onSmallDisk()
-	w.propose(strings.Replace(misspelt, `$1"`, `$1" # new`, 1))
-	w.fillAtTheGate(c, data, func() bool { return strings.Contains(strings.Join(w.comments("report"), ""), "converge") })
-	w.has(w.report(), "converged after")
+	for name, files := range map[string]standin.Files{
+		"in the tests":       gated(sample(""), "hello $1..#.new"),
+		"in the fix command": with(sample(""), standin.Files{"tools/correct.sh": gate + "\n" + correct}),
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := unserved(t, files)
+			c, data := w.onSmallDisk()
+			w.propose(strings.Replace(misspelt, `$1"`, `$1" # new`, 1))
+			w.fillAtTheGate(c, data, w.loopEnded)
+			w.has(w.report(), "converged after 1 of")
+		})
+	}
 }
 
 // The disk holds the database too.

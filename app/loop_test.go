@@ -82,6 +82,34 @@ func TestALoopGoesOnFromItsLastIterationAfterAKill(t *testing.T) {
 	w.wentOn()
 }
 
+// In a rolling restart, the worker that takes a loop up may be the next to be stopped.
+func TestALoopThatIsStoppedAgainAsItIsTakenUpKeepsItsIterations(t *testing.T) {
+	base, change := twoSteps("")
+	change["greet.sh"] = strings.Replace(misspelt, `$1"`, `$1" # new`, 1)
+	reached := make(chan struct{})
+	w, _ := withModel(t, gated(base, "hello $1..#.new"), stuckOnce(reached, t.Context().Done()))
+	options := w.server.options
+	data := options.Settings.DataDir
+	w.proposeFiles(change)
+	w.openGatesUntil(data, func() bool {
+		select {
+		case <-reached:
+			return true
+		default:
+			return false
+		}
+	})
+	w.stop()
+	w.start(options)
+	w.poll("the first iteration to be verified again", func() bool { return len(gates(data)) > 0 })
+	w.stop()
+	w.dropMirrors(data)
+	w.start(options)
+	w.openGatesUntil(data, w.loopEnded)
+	w.settle()
+	w.has(w.report(), "converged after 2 of 10")
+}
+
 func TestALoopThatIsTakenUpAgainHasNoNewBudget(t *testing.T) {
 	var calls atomic.Int32
 	reached := make(chan struct{})

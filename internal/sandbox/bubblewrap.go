@@ -99,7 +99,7 @@ func (s *Sandbox) runConfined(ctx context.Context, view View, cmd Command) (Resu
 	}
 	result, err := s.execute(ctx, process, cmd.Timeout, watch.run)
 	if err == nil && result.ExitCode != 0 && watch.disk.full() {
-		return Result{}, ErrNoRoom
+		return Result{}, noRoom(ctx)
 	}
 	if err == nil && result.ExitCode == 1 && watch.read().ExitCode == nil {
 		return Result{}, fmt.Errorf("the sandbox did not start: %s", strings.TrimSpace(result.Stderr))

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -15,6 +16,21 @@ const diskReserve = 256 << 20
 
 // ErrNoRoom is no verdict on a command, since any other may have taken the room.
 var ErrNoRoom = fmt.Errorf("the disk has less than %s left: %w", size(diskReserve), syscall.ENOSPC)
+
+type noRoomKey struct{}
+
+// OnNoRoom returns a context whose commands call notice with ErrNoRoom before they return it.
+// So a caller learns of it even where the code in between excuses a command that could not be run.
+func OnNoRoom(ctx context.Context, notice func(error)) context.Context {
+	return context.WithValue(ctx, noRoomKey{}, notice)
+}
+
+func noRoom(ctx context.Context) error {
+	if notice, ok := ctx.Value(noRoomKey{}).(func(error)); ok {
+		notice(ErrNoRoom)
+	}
+	return ErrNoRoom
+}
 
 // diskWatch follows what one command writes to a disk that others write to as well.
 type diskWatch struct {

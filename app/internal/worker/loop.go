@@ -94,9 +94,23 @@ func (r *runner) loopRun(ctx context.Context) (record.Run, error) {
 		err = r.saveCommits(ctx, run)
 	}
 	if err != nil {
+		r.rewind(ctx, run)
 		return run, err
 	}
 	return run, r.keep(ctx, run)
+}
+
+// rewind stores again the loop that this try took up, if the try was cut short before an
+// iteration of its own. Its record has only the commits that it had verified again by then.
+func (r *runner) rewind(ctx context.Context, run record.Run) {
+	earlier := r.resumed.Loop
+	if earlier == nil || run.ID != r.resumed.ID || len(run.Loop.Iterations) > len(earlier.Iterations) || errors.Is(context.Cause(ctx), errUnwanted) {
+		return
+	}
+	run.Loop, run.Finished = earlier, r.resumed.Finished
+	if err := r.Store.SaveRun(context.WithoutCancel(ctx), run); err != nil {
+		zerolog.Ctx(ctx).Warn().Err(err).Msg("could not record the loop's progress")
+	}
 }
 
 // build runs the loop, from where an earlier try of the job left it.
@@ -110,7 +124,7 @@ func (r *runner) build(ctx context.Context) (record.Run, error) {
 		switch {
 		case r.work.CancelledBy == "" && err != nil: // without its commits, the loop starts again
 		case r.work.CancelledBy == "":
-			req.Resume, r.carried = &partial, partial.Usage
+			req.Resume, r.resumed = &partial, partial
 		case err != nil:
 			return partial, err
 		default:

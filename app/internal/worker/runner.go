@@ -47,8 +47,8 @@ type runner struct {
 	job    pipeline.Job
 	// halted ends when a person cancels a loop that has something to deliver.
 	halted context.Context
-	// carried is what an earlier try spent on the run, which that try's process has counted.
-	carried []record.Usage
+	// resumed is the run that an earlier try left, if any. That try's process has counted its tokens.
+	resumed record.Run
 }
 
 // Work does the work that a task names, if it is still wanted.
@@ -108,6 +108,7 @@ func (r *runner) run(ctx context.Context) error {
 
 	watched, stop := context.WithCancelCause(held)
 	defer stop(nil)
+	watched = sandbox.OnNoRoom(watched, stop) // the next try makes room first
 	halted, halt := context.WithCancel(watched)
 	defer halt()
 	r.halted = halted
@@ -232,10 +233,12 @@ func (r *runner) account(ctx context.Context, run record.Run, started time.Time)
 	if run.Loop != nil {
 		outcome = string(run.Loop.Outcome)
 	}
-	if ctx.Err() != nil {
+	if errors.Is(context.Cause(ctx), sandbox.ErrNoRoom) {
+		outcome = string(record.Errored)
+	} else if ctx.Err() != nil {
 		outcome = string(record.Cancelled)
 	}
-	r.Metrics.Run(run.Kind, outcome, time.Since(started), run.Usage, r.carried)
+	r.Metrics.Run(run.Kind, outcome, time.Since(started), run.Usage, r.resumed.Usage)
 	zerolog.Ctx(ctx).Info().Str("run", run.ID).Str("kind", string(run.Kind)).Str("outcome", outcome).Int64("tokens", run.Tokens()).Msg("a run ended")
 	return context.Cause(ctx)
 }
