@@ -61,5 +61,6 @@ func (p patience) suspect(ctx context.Context, idle stdlib.ShouldPingParams) boo
 // open returns a pool that waits no longer than p for a connection or an answer.
 func (p patience) open(settings pgx.ConnConfig) *sql.DB {
 	settings.Tracer, settings.ConnectTimeout = p, cmp.Or(settings.ConnectTimeout, time.Duration(p))
+	settings.DialFunc = dialLine(settings.DialFunc)
 	return stdlib.OpenDB(settings, stdlib.OptionShouldPing(p.suspect))
 }

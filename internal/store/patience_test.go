@@ -78,3 +78,28 @@ func TestAConnectionThatFallsSilentIsGivenUp(t *testing.T) {
 		}
 	}
 }
+
+// A crash sends no last message, and nor does a proxy that restarts.
+func TestAConnectionThatBreaksIsAnOutage(t *testing.T) {
+	// The driver reports it differently for a statement with no parameters.
+	for name, write := range map[string]func(*store.Store) error{
+		"plain":           func(s *store.Store) error { return s.Exec(t.Context(), "INSERT INTO marks VALUES ('m', 0)") },
+		"with parameters": func(s *store.Store) error { _, err := s.Mark(t.Context(), "m"); return err },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := storetest.Open(t, storetest.Postgres(t), "")
+			if err := s.Exec(t.Context(), "SELECT no_such_column"); store.Unavailable(err) || store.Unavailable(io.ErrUnexpectedEOF) {
+				t.Errorf("a mistake was taken for an outage: %v", err)
+			}
+			must(t, s.Exec(t.Context(), `
+				CREATE FUNCTION crash() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+					COPY (SELECT) TO PROGRAM 'kill -9 $PPID';
+					RETURN NEW;
+				END $$;
+				CREATE TRIGGER crash BEFORE INSERT ON marks FOR EACH ROW EXECUTE FUNCTION crash()`))
+			if err := write(s); !store.Unavailable(err) {
+				t.Errorf("after a crash: %v", err)
+			}
+		})
+	}
+}
