@@ -82,7 +82,8 @@ func (mocha) narrow(_ fs.FS, args []shell.Word, tests []record.TestID) ([]shell.
 
 // reporting replaces the command's own reporter, since mocha 6 refuses a second.
 func (mocha) reporting(args []shell.Word, dir string) []shell.Word {
-	return slices.Concat(withoutOptions(withoutBail(args), "--reporter", "-R"), shell.Words("--no-bail", "--reporter="+dir+"/"+mochaReporter))
+	option := `--reporter="$PWD"/` + dir + "/" + mochaReporter // mocha before 4 finds no relative path
+	return slices.Concat(withoutOptions(withoutBail(args), "--reporter", "-R"), []shell.Word{{Source: option, Text: option, Dynamic: true}})
 }
 
 func (mocha) read(out Output) []record.TestResult { return out.json(results.Events) }

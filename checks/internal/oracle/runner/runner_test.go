@@ -35,7 +35,7 @@ func TestSelect(t *testing.T) {
 }
 
 func TestARunnerIsFoundAmongAScriptsSteps(t *testing.T) {
-	const path, report = `export PATH="$PWD/node_modules/.bin:$PATH" && `, " --no-bail --reporter=./.doubt-report/node_modules/mocha.cjs"
+	const path, report = `export PATH="$PWD/node_modules/.bin:$PATH" && `, ` --reporter="$PWD"/./.doubt-report/node_modules/mocha.cjs`
 	repo := gittest.New(t)
 	tree := repo.List(repo.Add("", "Start", gittest.Files{"package.json": `{"scripts": {
 		"test": "tsc && mocha spec && eslint . | cat", "hooked": "mocha", "posthooked": "size", "nested": "TZ=UTC npm run check:unit && tsd",
