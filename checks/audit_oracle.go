@@ -29,7 +29,7 @@ func (a *audit) test(ctx context.Context) error {
 	}
 	var broken []error
 	for _, dead := range t.Dead {
-		why := fmt.Sprintf("nothing passes on the head or the base (%s: %s)", dead.ID, text.Line(dead.Output, 400))
+		why := fmt.Sprintf("nothing passes on the head or the base (%s: %s)", dead.ID, text.Line(text.Clip(dead.Output, 400), 400)) // the cause may be at either end
 		if a.oracleNamed(dead.ID.Oracle).Detected {
 			wrongGuesses = append(wrongGuesses, why)
 		} else {

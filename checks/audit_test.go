@@ -68,6 +68,7 @@ func TestWhatCouldNotBeCheckedIsNotClean(t *testing.T) {
 	edit := files{"calc.go": calc("b + a", "a - b", "a * b")}
 	for cause, policy := range map[string]string{
 		"the tests could not be run": noAnalyzers + "oracle: {run: no-such-runner}",
+		"the cause comes last":       noAnalyzers + "oracle: {run: 'seq 500; echo the cause comes last; exit 1'}",
 		"set-up failed":              noAnalyzers + "oracle: {setup: exit 1, run: 'true'}",
 		"analyzer lint failed":       "oracle: []\nanalyzers: [{name: lint, run: 'echo crashed >&2; exit 2'}]",
 	} {
