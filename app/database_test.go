@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"doubt/internal/model/modeltest"
 	"doubt/internal/standin"
 	"doubt/internal/store/storetest"
 )
@@ -125,4 +126,23 @@ func TestADatabaseThatKeepsRestartingUsesUpNoTries(t *testing.T) {
 		CREATE TRIGGER restart BEFORE INSERT ON runs FOR EACH ROW EXECUTE FUNCTION restart()`)
 	w.must(err)
 	w.check(w.open(good+"exit 0\n"), "success")
+}
+
+func TestADatabaseThatRestartsAsThePromptsAreReadFailsNoRun(t *testing.T) {
+	database := storetest.Postgres(t)
+	w, _ := withModel(t, sample(""), modeltest.Say("It is fixed."), "DOUBT_DATABASE_URL="+database)
+	admin, err := pgx.Connect(t.Context(), database)
+	w.must(err)
+	defer admin.Close(t.Context())
+	// The first read is the audit's, and the fifth is the loop's.
+	_, err = admin.Exec(t.Context(), `
+		CREATE SEQUENCE reads;
+		CREATE FUNCTION restart() RETURNS boolean LANGUAGE plpgsql STABLE AS $$ BEGIN
+			IF nextval('reads') IN (1, 5) THEN PERFORM pg_terminate_backend(pg_backend_pid()); END IF;
+			RETURN true;
+		END $$;
+		ALTER TABLE prompts RENAME TO stored_prompts;
+		CREATE VIEW prompts AS SELECT * FROM stored_prompts WHERE restart()`)
+	w.must(err)
+	w.postedOnce(w.open(misspelt))
 }

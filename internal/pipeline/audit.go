@@ -7,6 +7,7 @@ import (
 	"doubt/checks"
 	"doubt/internal/git"
 	"doubt/internal/record"
+	"doubt/internal/store"
 )
 
 // Audit checks a job's head, and stores the run. A check that could not be made
@@ -19,6 +20,10 @@ func (p *Pipeline) Audit(ctx context.Context, job Job) (record.Run, error) {
 		job.Progress.Say("could not tell whether earlier fixes were applied: " + err.Error())
 	}
 	run, err := p.audit(ctx, job, blank.ID)
+	if store.Unavailable(err) {
+		blank.Status = record.Errored
+		return blank, err
+	}
 	if err != nil {
 		run.Status, run.Reason, run.GuessFailed = record.Errored, err.Error(), false
 	}

@@ -8,6 +8,7 @@ import (
 	"doubt/internal/agent"
 	"doubt/internal/learn"
 	"doubt/internal/record"
+	"doubt/internal/store"
 	"doubt/remediation"
 )
 
@@ -42,6 +43,9 @@ func (p *Pipeline) loop(ctx context.Context, job Job, run record.Run, req FixReq
 		p.begin(ctx, run)
 	}
 	b, err := p.open(ctx, job, adjust)
+	if store.Unavailable(err) {
+		return record.Run{}, err // what an earlier try stored stands
+	}
 	if err != nil {
 		return p.finish(ctx, ended(run, record.Loop{Outcome: record.LoopFailed, Reason: err.Error()}), charged)
 	}
