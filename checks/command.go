@@ -57,6 +57,9 @@ func Scripts(command string) []string {
 	return paths
 }
 
+// HiddenStatus returns an error for a command that throws away the exit status of its check.
+func HiddenStatus(command string) error { return shell.HiddenStatus(command) }
+
 // MissingProgram returns the program that a command's run did not find on the PATH, where no edit can put it, or "".
 func (l *Lab) MissingProgram(ctx context.Context, command string, run sandbox.Result) (string, error) {
 	for _, words := range shell.Calls(command) {

@@ -77,18 +77,5 @@ func (l *Lab) runOracle(ctx context.Context, tree git.Hash, only []record.TestID
 	defer w.Close()
 	run, err := oracle.Run(ctx, w, l.oracles, oracle.Request{Only: only, Base: l.Base, Changed: touchedPaths(changes)})
 	run.Tree = string(tree)
-	l.distrustHiddenStatus(run.Results)
 	return run, err
-}
-
-// distrustHiddenStatus fails a pass that rests on the exit status of a command which throws its tests' status away.
-func (l *Lab) distrustHiddenStatus(results []record.TestResult) {
-	for i, result := range results {
-		if result.Status != record.Pass || result.ID != (record.TestID{Oracle: result.ID.Oracle, Name: oracle.ExitStatus}) {
-			continue
-		}
-		if err := HiddenStatus(l.oracleNamed(result.ID.Oracle).Run); err != nil {
-			results[i].Status, results[i].Output = record.Fail, "It names no tests, and "+err.Error()
-		}
-	}
 }

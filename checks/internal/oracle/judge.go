@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"doubt/checks/internal/oracle/results"
+	"doubt/checks/internal/oracle/shell"
 	"doubt/internal/record"
 	"doubt/internal/sandbox"
 	"doubt/internal/text"
@@ -20,6 +21,8 @@ const (
 // ending is how a test command ended.
 type ending struct {
 	sandbox.Result
+	// script is the command as the repository gives it.
+	script  string
 	timeout time.Duration
 	// partial is set where only some tests were asked for, and there may be none.
 	partial bool
@@ -38,7 +41,7 @@ func judge(found []record.TestResult, named bool, end ending) record.TestRun {
 	case end.TimedOut:
 		fail(record.FaultTimeout, fmt.Sprintf("The tests were stopped after %s (`oracle.timeout`).", end.timeout))
 	case !named:
-		run.ExitCodeOnly, run.Results = true, []record.TestResult{byExitStatus(end.Result)}
+		run.ExitCodeOnly, run.Results = true, []record.TestResult{byExitStatus(end)}
 	case end.Truncated:
 		fail(record.FaultUnfinished, "The tests wrote more output than is kept, so results may be missing.")
 	case failures > 0:
@@ -56,12 +59,16 @@ func judge(found []record.TestResult, named bool, end ending) record.TestRun {
 	return run
 }
 
-func byExitStatus(result sandbox.Result) record.TestResult {
-	if result.ExitCode == 0 {
-		return record.TestResult{ID: record.TestID{Name: ExitStatus}, Status: record.Pass}
+func byExitStatus(end ending) record.TestResult {
+	result := record.TestResult{ID: record.TestID{Name: ExitStatus}, Status: record.Fail}
+	if end.ExitCode != 0 {
+		result.Output = results.Paragraphs(results.Plain(end.Output()), fmt.Sprintf("The command exited with status %d.", end.ExitCode))
+	} else if err := shell.HiddenStatus(end.script); err != nil {
+		result.Output = "It names no tests, and " + err.Error()
+	} else {
+		result.Status = record.Pass
 	}
-	why := fmt.Sprintf("The command exited with status %d.", result.ExitCode)
-	return record.TestResult{ID: record.TestID{Name: ExitStatus}, Status: record.Fail, Output: results.Paragraphs(results.Plain(result.Output()), why)}
+	return result
 }
 
 func missingFolder(dir string) record.TestRun {

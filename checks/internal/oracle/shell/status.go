@@ -1,4 +1,4 @@
-package checks
+package shell
 
 import (
 	"fmt"
@@ -21,7 +21,7 @@ var (
 // HiddenStatus returns an error for a command that throws away the exit status of its
 // check, as "make test | tail" and "make test || true" do. Its success then shows nothing.
 func HiddenStatus(command string) error {
-	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	file, err := parse(command)
 	if err != nil || len(file.Stmts) == 0 {
 		return nil //nolint:nilerr // the shell will say what is wrong with it
 	}
