@@ -108,19 +108,17 @@ func (h *Hook) iterate(ctx context.Context, s *state) (Answer, error) {
 func caveats(oracle string, changes []git.Change) []string {
 	const named = 5
 	var remarks, tests []string
+	scripts := checks.Scripts(oracle)
 	for _, change := range changes {
 		rewritten := slices.ContainsFunc(change.Hunks, func(h git.Hunk) bool { return h.OldLines > 0 })
-		if slices.Contains(checks.Scripts(oracle), change.Path) {
+		if slices.Contains(scripts, change.Path) {
 			remarks = append(remarks, "But the oracle runs "+text.Code(change.Path)+", which was changed during the loop. Read that change before you trust the pass.")
 		} else if rewritten && checks.IsTest(change.Path) {
-			tests = append(tests, text.Code(change.Path))
+			tests = append(tests, change.Path)
 		}
 	}
-	if len(tests) > named {
-		tests = append(tests[:named], fmt.Sprintf("and %d more", len(tests)-named))
-	}
 	if len(tests) > 0 {
-		remarks = append(remarks, "But existing tests were rewritten during the loop. Check that they expect what you want: "+strings.Join(tests, ", "))
+		remarks = append(remarks, "But existing tests were rewritten during the loop. Check that they expect what you want: "+text.List(tests, named, text.Code))
 	}
 	return remarks
 }
