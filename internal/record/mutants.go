@@ -16,7 +16,7 @@ type Mutants struct {
 	// Untried were left when the budget ended. Unbuilt ones did not build or load, and count for nothing.
 	Untried int `json:"untried,omitempty"`
 	Unbuilt int `json:"unbuilt,omitempty"`
-	// Redundant ones drop a guard that the tests take, and get the same result without. They count for nothing too.
+	// Redundant ones send a test down another branch, where it gets the same result. They count for nothing too.
 	Redundant int `json:"redundant,omitempty"`
 	// Reused counts those of Tried whose result is an earlier run's.
 	Reused int `json:"reused,omitempty"`

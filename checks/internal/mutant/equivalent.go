@@ -29,7 +29,7 @@ func (s site) sameAtBoundary(left []source.Token, operator string, right []sourc
 	if inexact.MatchString(a+" "+b) || position.MatchString(a) && position.MatchString(b) || s.picksEither(a, b) || s.isOrdering() {
 		return true
 	}
-	if skipsNothing(s, a, operator, b) || bothBranchesAgree(s.node, a, b) {
+	if b == "0" && strings.Contains(a, "&") || skipsNothing(s, a, operator, b) || bothBranchesAgree(s.node, a, b) {
 		return true
 	}
 	if s.language == source.JavaScript && (s.keyword() == "for" || s.keyword() == "while") && (size.MatchString(b) || strings.HasPrefix(b, "len")) {
@@ -212,12 +212,16 @@ var notNull = regexp.MustCompile(`^([\w.$]+)(?:!==?(?:nil|null|undefined)| is no
 // isPrecaution reports whether a condition only makes it safe to look at a value, as the rest then does.
 func isPrecaution(condition, rest []source.Token) bool {
 	text := render(condition)
-	if text == "ok" || text == "!ok" || strings.HasPrefix(text, "err!=") || strings.HasPrefix(text, "err==") {
+	if text == "ok" || text == "!ok" || reflecting.MatchString(text) || strings.HasSuffix(text, "]") && !compares(condition) && strings.Contains(render(rest), strings.TrimPrefix(text, "!")) ||
+		strings.HasPrefix(text, "err!=") || strings.HasPrefix(text, "err==") {
 		return true
 	}
 	subject := slices.IndexFunc(condition, func(t source.Token) bool { return t.Kind == source.Word && !notSubjects[t.Text] })
 	return subject >= 0 && precaution.MatchString(text) && hasWord(rest, condition[subject].Text)
 }
+
+// reflecting is a question that Go's reflect wants asked before a value is used.
+var reflecting = regexp.MustCompile(`^!?[\w.()]+\.(IsNil|IsValid|Can(Set|Addr|Interface))\(\)$`)
 
 var notSubjects = source.WordSet(`not typeof isinstance hasattr len Array isArray self this`)
 
@@ -228,7 +232,7 @@ func (s site) onlyProtects(condition []source.Token) bool {
 		slices.ContainsFunc(condition, func(t source.Token) bool { return t.Kind == source.Word && !notSubjects[t.Text] && s.mentions(t.Text) })
 }
 
-const empty = `(^len\(.*\)|\.(length|size|Length|Count|(len|size|length|Len)\(\)))(===?[01]|<=?[12])\b|[iI]s_?[eE]mpty\(|^![\w.]+\.length$`
+const empty = `(^len\(.*\)|\.(length|size|Length|Count|(len|size|length|Len)\(\)))(===?[01]|<=?[12]|<=0)\b|[iI]s_?[eE]mpty\(|^![\w.]+\.length$`
 
 var (
 	isEmpty   = regexp.MustCompile(empty)
@@ -277,7 +281,7 @@ var emptyRest = regexp.MustCompile(`^(===?(nil|null|undefined|""|0)| is (None|nu
 
 var (
 	// ownCast is a value after its own assignment, with only its type changed.
-	ownCast = regexp.MustCompile(`^(?:(?:\w+\.)?cast\(.*,([\w.]+)\)|([\w.]+)(?: as [\w.<>\[\]]+|!))$`)
+	ownCast = regexp.MustCompile(`^(?:(?:\w+\.)?cast\(.*,([\w.]+)\)|([\w.]+)(?: as [\w.<>\[\]]+|!)|(?:str|String)\((\w+)\))$`)
 	newLock = regexp.MustCompile(`^(new )?([\w.]+\.)?(R?Lock|ReentrantLock|Mutex::new)\(`)
 )
 
@@ -286,7 +290,7 @@ func changesNothing(n *node) bool {
 	target, i := n.target()
 	value := render(n.expression()[min(i+1, len(n.expression())):])
 	m := ownCast.FindStringSubmatch(value)
-	return value == "0" && (n.Tokens[i].Text == "+=" || n.Tokens[i].Text == "-=") || m != nil && m[1]+m[2] == render(target) || newLock.MatchString(value) || rewraps.MatchString(n.Code())
+	return value == "0" && (n.Tokens[i].Text == "+=" || n.Tokens[i].Text == "-=") || m != nil && m[1]+m[2]+m[3] == render(target) || newLock.MatchString(value) || rewraps.MatchString(n.Code())
 }
 
 // isFillerResult reports whether a result is only text, nothing, the receiver, or what goes with Go's false or an error.

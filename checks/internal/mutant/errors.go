@@ -29,7 +29,9 @@ func checkedCall(n *node) *node {
 
 var (
 	errorSource = regexp.MustCompile(`\berr:?=(?:(\w+)\.)?(\w+)\(`)
-	tailCall    = regexp.MustCompile(`^return (?:(\w+)\.)?(\w+)\([^()]*\)$`)
+	// reliableTail is narrower than reliable, since a function's own Write or Commit may be all that it is for.
+	reliableTail = regexp.MustCompile(`^return [\w.]+\.(Close|Flush|Sync|MkdirAll|Chmod|Err|Setenv|Set\w*Deadline)\(`)
+	tailCall     = regexp.MustCompile(`^return (?:(\w+)\.)?(\w+)\([^()]*\)$`)
 )
 
 // maxCalls is how far a Go error is followed to where it is made.
@@ -39,6 +41,11 @@ const maxCalls = 4
 func (f *file) checksInVain(n *node, depth int) bool {
 	call := checkedCall(n)
 	return call != nil && (reliable.MatchString(call.Code()) || f.neverFails(n, errorSource.FindStringSubmatch(call.Code()), depth))
+}
+
+// passesOnInVain is checksInVain for a Go return that hands on a call's error.
+func (f *file) passesOnInVain(n *node, depth int) bool {
+	return n.language == source.Go && strings.HasSuffix(n.Code(), ")") && !n.fails() && reliableTail.MatchString(n.Code()) || f.neverFails(n, tailCall.FindStringSubmatch(n.Code()), depth)
 }
 
 // neverFails reports whether a call, given as its qualifier and name, is of the package's own function, which always returns a nil error.
@@ -62,7 +69,7 @@ func (f *file) neverFails(at *node, call []string, depth int) bool {
 func (f *file) mayReturnError(n *node, depth int) bool {
 	switch {
 	case n.keyword() == "return":
-		return !strings.HasSuffix(n.Code(), ",nil") && n.Code() != "return nil" && !f.neverFails(n, tailCall.FindStringSubmatch(n.Code()), depth)
+		return !strings.HasSuffix(n.Code(), ",nil") && n.Code() != "return nil" && !f.passesOnInVain(n, depth)
 	case n.keyword() == "defer":
 		return hasWord(n.Tokens, "err") || n.mentions("err")
 	case checkedCall(n) != nil && f.neverFails(n, errorSource.FindStringSubmatch(checkedCall(n).Code()), depth):
@@ -155,3 +162,25 @@ func (f *file) onlyExplainsError(function *node) bool {
 
 // rewraps is a Go error that only gains words.
 var rewraps = regexp.MustCompile(`^err=(fmt\.Errorf|errors\.(Wrap|With)\w*)\(.*\berr\b`)
+
+var (
+	nullValue = regexp.MustCompile(`^([\w.$]+)(?:===?(?:nil|null|undefined)| is null)$`)
+	// nullError is what a use of a null fails with.
+	nullError = regexp.MustCompile(`^panic\(|^throw new (NullPointerException|NullReferenceException|TypeError)\b`)
+	nonNull   = regexp.MustCompile(`^(?:\w+\.)?(?:requireNonNull|checkNotNull)\(([\w.]+)[,)]`)
+)
+
+// onlyWordsCrash reports whether a check for null fails just as a later use of the value would.
+func onlyWordsCrash(n *node) bool {
+	m := nonNull.FindStringSubmatch(n.Code())
+	if from, to := n.condition(); n.keyword() == "if" && len(n.body) == 1 && nullError.MatchString(n.body[0].Code()) {
+		first, _, _ := strings.Cut(render(n.Tokens[from:to]), "||")
+		m = nullValue.FindStringSubmatch(first)
+	}
+	for later := n.next; m != nil && later != nil; later = later.next {
+		if strings.Contains(later.Code(), m[1]+".") {
+			return true
+		}
+	}
+	return false
+}

@@ -21,7 +21,7 @@ var (
 		`\b(stats \w+|print stack trace|capture stack trace|count(er)? (inc|increment|labels)|with label values|observe)\b|\b(inc|incr)$`)
 	// upkeep starts a call that frees, locks, waits or reserves. A test could seldom see that it is gone.
 	upkeep = regexp.MustCompile(`\b(close|dispose|flush|free|drop|cancel|release|unref|r?lock|r?unlock|acquire|wait|wait for|notify all|sleep|reserve|grow|shrink to fit|ensure capacity|` +
-		`(set|clear) ?(read |write )?(timeout|deadline|interval)|gc|helper|keep alive)$|^(super|assert|debug assert|unreachable|unimplemented|todo)\b|\b(wg|pool|timer|ticker)\b|` +
+		`(set|clear) ?(read |write )?(timeout|deadline|interval)|gc|helper|keep alive|set prototype of)$|^(super|assert|debug assert|unreachable|unimplemented|todo)\b|\b(wg|pool|timer|ticker)\b|` +
 		`\bmemo\w* (set|put|add|store|insert)$`)
 	// tuning ends a name that holds a wait, a size to reserve, or words for a person.
 	tuning = regexp.MustCompile(`\b(time ?outs?|deadline|delay|backoff|jitter|elapsed|took|latency|capacity|hint|msg|message|usage|buf(fer)? size)( (ms|s|secs?|seconds|millis))?$`)

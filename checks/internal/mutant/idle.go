@@ -2,14 +2,13 @@ package mutant
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 
 	"doubt/checks/internal/source"
 )
 
-// These rules leave out code that the tests can't reach, and code whose result nothing reads.
+// These rules leave out code that the tests can't reach.
 
 var (
 	// elsewhere is a condition or an attribute for another system, version or mode than the tests run in.
@@ -18,7 +17,7 @@ var (
 		`\b(WIN|WINDOWS|IS_(OS_)?(WIN\w*|MAC\w*|LINUX|PYPY)|PYPY|PY[23]\w*|__DEV__|__debug__)\b|\bhasattr\((os|sys|signal|socket),|` +
 		`\btypeof (window|document|navigator|process|global|globalThis|module|define|require|Buffer|Symbol|BigInt|Deno|Bun|Intl|Reflect|Text(En|De)coder)[!=]|` +
 		`cfg(_attr)?!?\(.*(windows|target_|not\(unix|debug_assertions|mutants)|mutants::skip|ExcludeFromCodeCoverage|^@(\w+\.)?(Generated|overload|abstractmethod)\b|` +
-		`^except\(? ?(Import|ModuleNotFound)Error`)
+		`^except\(? ?(Import|ModuleNotFound)Error|\.(To|From)Slash\(\w+\)$|^(else )?(if|elif)\b.*(\b_?is_?[wW]in(dows|32)?|\bIsWindows|\.(windows|win32))\b`)
 	// debugging is a whole condition that turns on output for a developer.
 	debugging  = regexp.MustCompile(`^(\w+ )?(is )?(debug|verbose|trace)( enabled| mode| on)?$`)
 	impossible = regexp.MustCompile(`NotImplementedE|UnsupportedOperation|AssertionError|Unreachable(Exception|Error|Code)|^unreachable!`)
@@ -93,66 +92,6 @@ func isPrivate(function *node) bool {
 	}
 }
 
-// localOf returns the last name that a statement assigns to, if that is no field or element, or else "".
-func localOf(n *node) string {
-	target, _ := n.target()
-	if colon := indexOutside(target, ":"); colon > 0 { // a type follows
-		target = target[:colon]
-	}
-	if len(target) == 0 || slices.ContainsFunc(target, func(t source.Token) bool { return t.Kind != source.Word && t.Text != "," }) {
-		return ""
-	}
-	return target[len(target)-1].Text
-}
-
-// isUnread reports whether all that a statement does is to set a local variable which nothing reads.
-func (f *file) isUnread(n *node) bool {
-	if isBranch(n) {
-		return len(n.body) > 0 && !n.hasElse() && !slices.ContainsFunc(n.body, func(inner *node) bool { return !f.isUnread(inner) })
-	}
-	name := localOf(n)
-	if name == "" || !n.isCode() || len(n.Body) > 0 || hasWord(n.Tokens, "(") || hasWord(n.Tokens, ",") {
-		return false
-	}
-	declared := n.language == source.Python
-	for _, use := range f.uses[name] {
-		switch target, i := use.target(); {
-		case !use.isCode():
-			return false
-		case use.Code() == "let "+name || use.Code() == "var "+name:
-			declared = true
-		case localOf(use) != name || hasWord(use.Tokens[i:], name):
-			return false
-		default:
-			declared = declared || len(target) > 1
-		}
-	}
-	return declared && !strings.Contains(f.Text, "{"+name) // as in Rust's format strings
-}
-
-// isUnreadArgument reports whether a name, such as a depth, is compared only in checks that the tests can't reach.
-func (f *file) isUnreadArgument(name string) bool {
-	limited := false
-	for _, use := range f.uses[name] {
-		for i, t := range use.Tokens {
-			switch {
-			case t.Text != name || use.function == use:
-			case use.keyword() == "if" && f.isUnreachable(use):
-				limited = true
-			case !isPassedDown(f, use.Tokens, i):
-				return false
-			}
-		}
-	}
-	return limited
-}
-
-// isPassedDown reports whether the name at i is an argument to one of the file's functions that has a parameter of that name.
-func isPassedDown(f *file, tokens []source.Token, i int) bool {
-	open := extend(tokens, i, -1, func(source.Token) bool { return false }) - 1
-	return open > 0 && tokens[open].Text == "(" && slices.ContainsFunc(f.uses[tokens[i].Text], func(n *node) bool { return n.function == n && n.name == tokens[open-1].Text })
-}
-
 // isIdle reports whether no break of a statement or its body could show in a test worth having.
 func (f *file) isIdle(n *node) bool {
 	if len(n.Tokens) > maxTokens {
@@ -161,5 +100,15 @@ func (f *file) isIdle(n *node) bool {
 	if n.function == n {
 		return f.onlyExplainsError(n)
 	}
-	return f.isUnreachable(n) || f.isUnread(n) || onlyChoosesError(n)
+	return f.isUnreachable(n) || f.isUnread(n) || onlyChoosesError(n) || onlyWordsCrash(n) || isEmptyCase(n)
+}
+
+// isEmptyCase reports whether a statement is a case of a Go switch that does nothing, as do all after it.
+func isEmptyCase(n *node) bool {
+	for later := n; later != nil; later = later.next {
+		if n.language != source.Go || later.keyword() != "case" || len(later.body) > 0 {
+			return false
+		}
+	}
+	return true
 }

@@ -111,6 +111,7 @@ func TestWhichDroppedGuardsAreTriedWithAWrongResult(t *testing.T) {
 		{"a.go", "func F(s string) bool {\nn, err := g(s)\nif err != nil {\nreturn false\n}\n}", "if false { return false }; return true"},
 		{"a.go", "func F(s string) error {\nif err := g(s); err != nil {\nreturn err\n}\n}", ""},
 		{"a.py", "def f(s):\n  if s is None:\n    raise TypeError()", "return"},
+		{"a.py", "def f(s):\n  if not isinstance(s, str):\n    raise TypeError()", "return"},
 		{"a.py", "def f(s):\n  if len(s) < 8:\n    raise ValueError()", ""},
 		{"a.js", "function f(s) {\nif (isPlain(s)) {\nreturn s;\n}\n}", "return undefined;"},
 		{"a.js", "function f(s) {\nif (isPlain(s)) {\nreturn false;\n}\n}", ""},
@@ -125,6 +126,32 @@ func TestWhichDroppedGuardsAreTriedWithAWrongResult(t *testing.T) {
 		}
 		if at < 0 || got != c.want {
 			t.Errorf("%s\nthe guard is dropped: %v, and its wrong result is %q", c.guard, at >= 0, got)
+		}
+	}
+}
+
+func TestWhichConditionsAreTriedWithACrashWhereTheyDiffer(t *testing.T) {
+	for _, c := range []struct{ name, line, want string }{
+		{"a.go", "if n := f(); n > 1 {\ng()\n}", `if n := f(); (!(n > 1) != !(n >= 1) && func() bool { panic("mutant") }() || (n > 1)) {`},
+		{"a.go", "for n > 1 {\ng()\n}", `for (!(n > 1) != !(n >= 1) && func() bool { panic("mutant") }() || (n > 1)) {`},
+		{"a.go", "return n > 1", ""},
+		{"a.go", "if r.Next() > 1 {\ng()\n}", ""},
+		{"a.py", "x = [y for y in z if a and y.b]", "x = [y for y in z if ((not (a and y.b)) != (not (a or y.b)) and [][0] or (a and y.b))]"},
+		{"a.py", "x = a > 1", ""},
+		{"a.js", "x = (n > 1) ? f() : g();", "x = ((!(n > 1) != !(n >= 1) && (() => { throw new Error(); })() || (n > 1))) ? f() : g();"},
+		{"a.js", "x = f(n > 1) ? f() : g();", ""},
+		{"a.js", "while (--n > 1) g();", ""},
+		{"a.js", "if ((m = f()) > 1) g();", ""},
+		{"a.rs", "x = f(n > 1)?;", ""},
+		{"A.cs", "for (var i = 0; i < n; i++) G();", "for (var i = 0; (!(i < n) != !(i <= n) && (new bool[0])[0] || (i < n)); i++) G();"},
+	} {
+		around := map[string]string{".go": "func F() {\n%s\n}\n", ".py": "def f():\n  %s\n  use(x)\n", ".js": "function f() {\n%s\n}\n", ".rs": "fn f() {\n%s\n}\n", ".cs": "class A {\nvoid F() {\n%s\n}\n}\n"}
+		m, got := inNewFile(c.name, fmt.Sprintf(around[filepath.Ext(c.name)], c.line))[0], ""
+		if m.Difference != nil {
+			got = strings.TrimSpace(m.Difference.changed())
+		}
+		if got != c.want || m.Kind != Boundary && m.Kind != Logic {
+			t.Errorf("%s\nwhere %s, got %q", c.line, m.Break, got)
 		}
 	}
 }

@@ -71,7 +71,9 @@ func (s site) swap(kind Kind, i int, with string) {
 		at := t.Offset - s.Tokens[i-len(left)].Offset
 		now = was[:at] + with + was[at+len(t.Text):]
 	}
-	s.add(kind, t.Line, s.Tokens[i:i+1], with, code(was)+" becomes "+code(now)+" here")
+	if m := s.add(kind, t.Line, s.Tokens[i:i+1], with, code(was)+" becomes "+code(now)+" here"); kind == Boundary || kind == Logic {
+		m.Difference = difference(s, i, m)
+	}
 }
 
 var (
@@ -156,11 +158,15 @@ func (s site) logic(i int) {
 	if !decides {
 		return
 	}
+	drop := func(operand, replaced []source.Token, kept source.Token) {
+		m := s.add(Operand, operand[0].Line, replaced, kept.Text, "the condition "+code(s.file.between(operand))+" is dropped here")
+		m.Difference = difference(s, i, m)
+	}
 	if isFirst := i == len(left) || s.Tokens[i-len(left)-1].Text != t.Text; isFirst && !isPrecaution(left, right) && !isNeedless(s, i-len(left), i, isOr) {
-		s.add(Operand, left[0].Line, s.Tokens[i-len(left):i+2], right[0].Text, "the condition "+code(s.file.between(left))+" is dropped here")
+		drop(left, s.Tokens[i-len(left):i+2], right[0])
 	}
 	if end := i + len(right) + 1; !isPrecaution(right, s.Tokens[end:]) && !isNeedless(s, i+1, end, isOr) {
-		s.add(Operand, right[0].Line, s.Tokens[i-1:i+len(right)+1], left[len(left)-1].Text, "the condition "+code(s.file.between(right))+" is dropped here")
+		drop(right, s.Tokens[i-1:i+len(right)+1], left[len(left)-1])
 	}
 }
 

@@ -66,6 +66,9 @@ func (s site) drop() {
 		if s.parent.keyword() == "if" && s.file.added(s.parent.Line()) {
 			return // dropping the check does the same
 		}
+		if s.keyword() == "panic" && s.function != nil && isPrivate(s.function) {
+			return // it marks the end that its package never comes to
+		}
 		sentence = "this error is not raised"
 	case callee != nil:
 		sentence = "the call of " + code(callee[len(callee)-1].Text) + " is dropped here"
@@ -98,6 +101,9 @@ func (s site) result() {
 		was = s.file.between(value)
 	}
 	for _, constant := range s.constants(value) {
+		if s.language == source.Go && constant == "nil" && strings.HasSuffix(s.function.Code(), ")error{}") && s.file.passesOnInVain(s.node, 0) {
+			continue
+		}
 		sentence := "this returns " + code(constant) + " in place of " + code(was)
 		if s.language == source.Go && len(value) > 0 && !isLiteral(value) { // its variables must stay in use
 			s.add(Constant, s.Line(), append([]source.Token{s.Tokens[0]}, value...), "_ = "+was+"; return "+constant, sentence)

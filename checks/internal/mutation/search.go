@@ -40,6 +40,8 @@ type Search struct {
 	NewTests string
 	// MayVary reports whether a test may depend on chance or time, as far as its source shows.
 	MayVary func(record.TestID) bool
+	// IsLoose reports whether a test would let most wrong results pass, as far as its source shows.
+	IsLoose func(record.TestID) bool
 	// SetupMayBuild is set where the set-up may have built or copied the head's source, which no mutant then reaches.
 	SetupMayBuild bool
 	// EachLine keeps survivors apart that would be reported as one gap.
@@ -122,8 +124,8 @@ func (s *search) tryAll(ctx context.Context) error {
 	err := s.onEach(timed, func(ctx context.Context, tester Tester) error {
 		for m := s.take(); m != nil; m = s.take() {
 			found, err := s.try(ctx, tester, m)
-			if found.result == record.MutantSurvived && m.WrongResult != nil {
-				found, err = s.tryWrongResult(ctx, tester, m)
+			if found.result == record.MutantSurvived {
+				found, err = s.probe(ctx, tester, m)
 			}
 			if found.result == record.MutantSurvived && s.SetupMayBuild {
 				found, err = s.confirmLoaded(ctx, tester, m)
@@ -139,18 +141,6 @@ func (s *search) tryAll(ctx context.Context) error {
 		return nil
 	}
 	return err
-}
-
-// tryWrongResult sets a dropped guard aside if the tests take it and check what it gives, since they then get the same without it.
-func (s *search) tryWrongResult(ctx context.Context, tester Tester, m *mutant.Mutant) (outcome, error) {
-	found, err := s.try(ctx, tester, m.WrongResult)
-	switch {
-	case err != nil:
-		return outcome{}, err
-	case found.killer != nil:
-		return outcome{result: record.MutantRedundant, killer: found.killer}, nil
-	}
-	return outcome{result: record.MutantSurvived}, nil
 }
 
 func (s *search) take() (m *mutant.Mutant) {

@@ -49,6 +49,7 @@ func newSearch(tester Tester, mutants []*mutant.Mutant) Search {
 	return Search{
 		Mutants: mutants, Testers: []Tester{tester}, Max: 30, Time: time.Hour,
 		Oracles: func(string) []record.TestID { return []record.TestID{{}} }, MayVary: func(record.TestID) bool { return true },
+		IsLoose: func(id record.TestID) bool { return id.Name == "loose" },
 	}
 }
 
@@ -100,6 +101,29 @@ func TestAGuardIsSetAsideOnlyIfTheTestsCheckItAndGetTheSameWithout(t *testing.T)
 	} {
 		got := mustRun(t, newSearch(suite{"test": c.test}.run, mutantsOf("a.py", guarded)))
 		if len(got.Gaps) != c.gaps || got.Counts.Redundant != c.redundant || got.Counts.Killed != 1 || got.Counts.Tried != 1+c.gaps {
+			t.Errorf("%s: got %+v and %q", name, got.Counts, issues(got))
+		}
+	}
+}
+
+func TestABoundaryIsSetAsideOnlyIfAnExactTestMeetsItAndGetsTheSame(t *testing.T) {
+	const (
+		rated = "def rate(n):\n    if n > 2:\n        high()\n    else:\n        low()\n"
+		meets = "[][0]"
+	)
+	boundary := []string{"2 No test fails if `>` becomes `>=` here."}
+	for name, c := range map[string]struct {
+		tests     suite
+		want      []string
+		redundant int
+	}{
+		"it does":                 {suite{"exact": catches(meets, "if not", "pass")}, nil, 1},
+		"no test meets it":        {suite{"exact": catches("if not", "pass", "BaseException")}, boundary, 0},
+		"only a loose test does":  {suite{"exact": catches("if not", "pass", "BaseException"), "loose": catches(meets)}, boundary, 0},
+		"no test checks the line": {suite{"exact": catches(meets, "pass", "BaseException")}, []string{"2 No test fails if the condition `n > 2` is negated."}, 1},
+	} {
+		got := mustRun(t, newSearch(c.tests.run, mutantsOf("a.py", rated)))
+		if !slices.Equal(issues(got), c.want) || got.Counts.Redundant != c.redundant {
 			t.Errorf("%s: got %+v and %q", name, got.Counts, issues(got))
 		}
 	}

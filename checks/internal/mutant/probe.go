@@ -1,0 +1,106 @@
+package mutant
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"doubt/checks/internal/source"
+)
+
+// A probe is a second edit, which shows whether the tests run the very case in which a survivor differs.
+
+var (
+	crashingConditions = map[source.Language]string{
+		source.Go: `func() bool { panic("mutant") }()`, source.Python: "[][0]", source.JavaScript: "(() => { throw new Error(); })()",
+		source.Rust: "panic!()", source.Java: "(new boolean[0])[0]", source.CSharp: "(new bool[0])[0]",
+	}
+	// changing is a condition that may not be evaluated twice.
+	changing = regexp.MustCompile(`\+\+|--|<-|[^=!<>]=[^=>]|\b(await|yield)\b|(?i:\b(next|pop|shift|read|recv|exec|consume|eat|accept|take|poll|remove|delete|add|insert|put|scan|advance|try|incr|decr|rand)\w*\()`)
+)
+
+// difference returns Mutant.Difference for a mutant of the operator at i, or nil.
+func difference(s site, i int, m *Mutant) *Mutant {
+	condition := choiceAround(s, i)
+	if len(condition) == 0 || changing.MatchString(source.Render(condition, false)) {
+		return nil
+	}
+	start, end := condition[0].Offset, condition[len(condition)-1].End()
+	if m.start < start || end < m.end {
+		return nil
+	}
+	form := lo.Ternary(s.language == source.Python, "((not (%[1]s)) != (not (%[2]s)) and %[3]s or (%[1]s))", "(!(%[1]s) != !(%[2]s) && %[3]s || (%[1]s))")
+	with := fmt.Sprintf(form, s.file.between(condition), s.file.Text[start:m.start]+m.with+s.file.Text[m.end:end], crashingConditions[s.language])
+	return &Mutant{Path: m.Path, Line: m.Line, Function: m.Function, file: s.file, start: start, end: end, with: with}
+}
+
+// choiceAround returns the whole condition of the branch, case, loop or conditional expression that holds the operator at i.
+// One whose value is returned or stored is none: there a difference is a different result.
+func choiceAround(s site, i int) []source.Token {
+	if from, to := s.condition(); from <= i && i < to {
+		return s.Tokens[from:to]
+	}
+	left, right := s.operands(i, func(t source.Token) bool { return separators[t.Text] && logic[t.Text] == "" })
+	from, to := i-len(left), i+len(right)+1
+	if from == 0 || to >= len(s.Tokens) {
+		return nil
+	}
+	before, after := s.Tokens[from-1].Text, s.Tokens[to].Text
+	isLoop := s.keyword() == "for" && (before == ";" && after == ";" || before == "for" && after == "{")
+	isConditional := s.language != source.Rust && (after == "?" || before == "(" && after == ")" && to+1 < len(s.Tokens) && s.Tokens[to+1].Text == "?" && from > 1 && endsCondition(s.Tokens[from-2]))
+	return lo.Ternary(isLoop || isConditional || before == "if" || before == "case" && after == ":", s.Tokens[from:to], nil)
+}
+
+// oneCase is a condition that a single value or type meets, so that one test of it speaks for all.
+var oneCase = regexp.MustCompile(`^(not )?isinstance\([\w.]+,[\w.]+\)$|^typeof [\w.$]+[!=]==?"\w+"$|` +
+	`^[\w.$]+(===?(nil|null|undefined|""|0)| is (None|null)|\.([iI]s_?[eE]mpty|is_none)\(\))$|^(len\([\w.]+\)|[\w.$]+\.(length|Length|Count|size\(\)))===?0$`)
+
+// wrongResult returns a mutant in which a guard is kept, and gives a wrong result. It is nil unless the guard may be one
+// that the code after it makes needless: it is for one value or for a failed call, or hands back what it looked at.
+func wrongResult(s site, condition []source.Token) *Mutant {
+	exit := s
+	exit.node = s.last()
+	if len(exit.Body) > 0 {
+		return nil
+	}
+	call, value := checkedCall(s.node), exit.returned()
+	failedCall := call != nil && strings.Contains(call.Code(), ",err")
+	var with string
+	switch {
+	case exit.fails():
+		if failedCall || oneCase.MatchString(render(condition)) {
+			with = success(exit)
+		}
+	case len(value) == 1 && (failedCall && isLiteral(value) || value[0].Kind == source.Word && !values[value[0].Text] && hasWord(condition, value[0].Text)):
+		if wrong := exit.constants(value); len(wrong) > 0 {
+			with = "return " + wrong[0]
+		}
+	}
+	switch {
+	case with == "":
+		return nil
+	case s.language == source.Go: // its names must stay in use
+		with = "if false { " + s.file.between(exit.Tokens) + " }; " + with
+	case s.language != source.Python:
+		with += ";"
+	}
+	return &Mutant{Path: s.file.path, Line: exit.Line(), Function: s.in, file: s.file, start: exit.Tokens[0].Offset, end: exit.Tokens[len(exit.Tokens)-1].End(), with: with}
+}
+
+// success is a return that reports no error, in place of a statement that does.
+func success(exit site) string {
+	switch {
+	case exit.language == source.Go && exit.keyword() == "return":
+		kept := lo.Map(lo.DropRight(source.Split(exit.returned()), 1), func(part []source.Token, _ int) string { return exit.file.between(part) + ", " })
+		return "return " + strings.Join(kept, "") + "nil"
+	case exit.language == source.Go:
+		return ""
+	case exit.language == source.Rust:
+		return "return Ok(Default::default())"
+	case exit.language == source.Python || exit.language == source.JavaScript || exit.function == nil || hasWord(exit.function.Tokens, "void"):
+		return "return"
+	}
+	return "return " + lo.FirstOrEmpty(exit.constants(exit.Tokens[:1]))
+}
