@@ -97,6 +97,18 @@ func boundsCheck(s site, i int) (from, to int) {
 	return i - len(left), i + len(right) + 1
 }
 
+// keepsInBounds reports whether the comparison at i is one of several conditions, and only keeps an index inside its list.
+// What stands at the very end seldom meets the others.
+func keepsInBounds(s site, i int, left, right []source.Token) bool {
+	before, rest := s.Tokens[:i-len(left)], s.Tokens[i+len(right)+1:]
+	isAnd := func(t source.Token) bool { return t.Text == "&&" || t.Text == "and" }
+	if s.language == source.JavaScript && hasWord(left, "+") && size.MatchString(render(right)) && slices.ContainsFunc(before, isAnd) {
+		return true
+	}
+	return len(rest) > 0 && isAnd(rest[0]) && left[0].Kind == source.Word && regexp.MustCompile(`\[:?`+regexp.QuoteMeta(left[0].Text)+`\b`).MatchString(render(rest)) &&
+		(strings.HasSuffix(s.Tokens[i].Text, "=") || s.Tokens[i].Text == ">")
+}
+
 // picksEither finds a maximum, a clamp, an absolute value or a cut, each of which gives the same for equal sides.
 func (s site) picksEither(a, b string) bool {
 	gives := func(value string) bool {

@@ -156,6 +156,14 @@ func TestWhichConditionsAreTriedWithACrashWhereTheyDiffer(t *testing.T) {
 	}
 }
 
+func TestADroppedSettingIsNotTriedWithACrash(t *testing.T) {
+	for _, m := range inNewFile("a.py", "def f():\n  if not self.enabled or is_paused():\n    return\n  count()\n") {
+		if m.Kind == Operand && (m.Difference == nil) != strings.Contains(m.Break, "enabled") {
+			t.Errorf("where %s, got %+v", m.Break, m.Difference)
+		}
+	}
+}
+
 const adult = "def adult(age):\n    return age >= 18\n"
 
 func TestOnlyProductCodeIsMutated(t *testing.T) {

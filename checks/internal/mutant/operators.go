@@ -123,7 +123,7 @@ func (s site) isFloorDivision(i int) bool {
 func (s site) operator(i int) {
 	switch t := s.Tokens[i]; {
 	case boundaries[t.Text] != "":
-		if left, right := s.operands(i, endsTerm); len(left) > 0 && len(right) > 0 && !s.sameAtBoundary(left, t.Text, right) {
+		if left, right := s.operands(i, endsTerm); len(left) > 0 && len(right) > 0 && !s.sameAtBoundary(left, t.Text, right) && !keepsInBounds(s, i, left, right) {
 			s.swap(Boundary, i, boundaries[t.Text])
 		}
 	case opposites[t.Text] != "":
@@ -160,7 +160,9 @@ func (s site) logic(i int) {
 	}
 	drop := func(operand, replaced []source.Token, kept source.Token) {
 		m := s.add(Operand, operand[0].Line, replaced, kept.Text, "the condition "+code(s.file.between(operand))+" is dropped here")
-		m.Difference = difference(s, i, m)
+		if !flag.MatchString(render(operand)) {
+			m.Difference = difference(s, i, m)
+		}
 	}
 	if isFirst := i == len(left) || s.Tokens[i-len(left)-1].Text != t.Text; isFirst && !isPrecaution(left, right) && !isNeedless(s, i-len(left), i, isOr) {
 		drop(left, s.Tokens[i-len(left):i+2], right[0])
@@ -185,7 +187,7 @@ func endsTerm(t source.Token) bool {
 // operands returns the tokens on each side of the operator at i, as far as a token that ends them.
 func (s site) operands(i int, ends func(source.Token) bool) (left, right []source.Token) {
 	tokens := s.Tokens
-	if block := indexOutside(tokens, "{"); block > i && len(s.Body) > 0 {
+	if block := indexOutside(tokens, "{"); block > i && (len(s.Body) > 0 || headers[s.keyword()]) {
 		tokens = tokens[:block]
 	}
 	return tokens[extend(tokens, i, -1, ends):i], tokens[i+1 : extend(tokens, i, 1, ends)+1]

@@ -17,6 +17,8 @@ var (
 		source.Go: `func() bool { panic("mutant") }()`, source.Python: "[][0]", source.JavaScript: "(() => { throw new Error(); })()",
 		source.Rust: "panic!()", source.Java: "(new boolean[0])[0]", source.CSharp: "(new bool[0])[0]",
 	}
+	// flag is a setting. Many tests pass by one without looking at what it turns on.
+	flag = regexp.MustCompile(`^(!|not )?[\w.$]+$`)
 	// changing is a condition that may not be evaluated twice.
 	changing = regexp.MustCompile(`\+\+|--|<-|[^=!<>]=[^=>]|\b(await|yield)\b|(?i:\b(next|pop|shift|read|recv|exec|consume|eat|accept|take|poll|remove|delete|add|insert|put|scan|advance|try|incr|decr|rand)\w*\()`)
 )
@@ -55,7 +57,7 @@ func choiceAround(s site, i int) []source.Token {
 
 // oneCase is a condition that a single value or type meets, so that one test of it speaks for all.
 var oneCase = regexp.MustCompile(`^(not )?isinstance\([\w.]+,[\w.]+\)$|^typeof [\w.$]+[!=]==?"\w+"$|` +
-	`^[\w.$]+(===?(nil|null|undefined|""|0)| is (None|null)|\.([iI]s_?[eE]mpty|is_none)\(\))$|^(len\([\w.]+\)|[\w.$]+\.(length|Length|Count|size\(\)))===?0$`)
+	`^[\w.$]+(===?(nil|null|undefined|""|0)| is (None|null)|\.([iI]s_?[eE]mpty|is_none)\(\))$|^(len\([\w.]+\)|[\w.$]+\.(length|Length|Count|size\(\)))===?\d$`)
 
 // wrongResult returns a mutant in which a guard is kept, and gives a wrong result. It is nil unless the guard may be one
 // that the code after it makes needless: it is for one value or for a failed call, or hands back what it looked at.

@@ -28,7 +28,7 @@ func mutationVerdict(run record.Run) string {
 		line += "; " + text.Number(counts.Unbuilt) + " left out for not building or giving no clear result"
 	}
 	if counts.Redundant > 0 {
-		line += "; " + text.Number(counts.Redundant) + " left out for changing nothing"
+		line += "; " + text.Number(counts.Redundant) + " left out as likely to change nothing"
 	}
 	return line
 }
