@@ -17,7 +17,9 @@ const (
 
 // At returns the runner at a pace.
 func (r Runner) At(pace Pace) Runner {
-	r.pace = pace
+	if r.pace = pace; pace > 0 && r.tool != nil && r.unlinted.tool != nil {
+		r.invocation = r.unlinted
+	}
 	return r
 }
 
@@ -33,6 +35,9 @@ func (r Runner) paced(args []shell.Word) string {
 		args = slices.Concat(shell.Words("-vet=off"), withoutFlags(withoutOptions(args, "-vet", "-coverprofile", "-covermode", "-coverpkg"), "-cover"))
 	case jest:
 		args = append(args, shell.Words("--coverage=false")...)
+	case maven: // its JVM ends before the optimising compiler pays off
+		prelude = `export MAVEN_OPTS="-XX:TieredStopAtLevel=1 ${MAVEN_OPTS-}"` + "\n"
+		args = append(args, shell.Words("-Djacoco.skip=true", "-Dcheckstyle.skip=true", "-Dspotless.check.skip=true", "-Dpmd.skip=true", "-Dspotbugs.skip=true")...)
 	case pytest:
 		if r.call.Before == "" { // nothing copies the sources first, so their times tell stale bytecode
 			prelude = "export PYTHONDONTWRITEBYTECODE=\n"

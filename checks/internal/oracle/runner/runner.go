@@ -31,8 +31,10 @@ type Runner struct {
 	dir, script, report string
 	// invocation has no tool for a command that is run and read as it is.
 	invocation
-	wrapped wrapped
-	pace    Pace
+	// unlinted is the invocation without a package script's linters and coverage. It has no tool where there are none.
+	unlinted invocation
+	wrapped  wrapped
+	pace     Pace
 }
 
 // tool is one test runner. Its paths are relative to the oracle's folder.
@@ -69,7 +71,7 @@ type Command struct {
 func For(tree *git.Tree, dir, script, report string) Runner {
 	r := Runner{dir: dir, script: script, report: report}
 	if call, ok := shell.LastCall(strings.TrimSpace(script)); ok && report == "" {
-		r.invocation = recognise(folder.Of(tree, dir), call)
+		r.invocation, r.unlinted = recognise(folder.Of(tree, dir), call), unlinted(folder.Of(tree, dir), call)
 	}
 	if r.tool == nil && report == "" {
 		r.wrapped = wrappedIn(folder.Of(tree, dir))

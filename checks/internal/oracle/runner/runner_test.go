@@ -81,6 +81,32 @@ func TestARunnerIsFoundAmongAScriptsSteps(t *testing.T) {
 	}
 }
 
+func TestAQuickRunLeavesOutLintersAndCoverage(t *testing.T) {
+	const path, report = `export PATH="$PWD/node_modules/.bin:$PATH" && `, ` --reporter="$PWD"/./.doubt-report/node_modules/mocha.cjs`
+	repo := gittest.New(t)
+	manifest := gittest.Files{"package.json": `{"scripts": {
+		"lint": "eslint . && prettier -c src", "types": "eslint . && tsc", "unit": "mocha", "test": "pnpm lint && mocha --coverage",
+		"prehooked": "npm run lint", "hooked": "mocha", "typed": "npm run types && mocha && standard | snazzy", "listed": "run-s lint unit",
+		"covered": "c8 --reporter=lcov mocha", "loaded": "nyc mocha", "circle": "npm run circle", "endless": "npm run circle && mocha"}}`}
+	tree := repo.List(repo.Add("", "Start", manifest))
+	for script, want := range map[string]string{
+		"pnpm test":       path + "mocha" + report,
+		"npm run hooked":  path + "mocha" + report,
+		"npm run typed":   path + "npm run types && mocha" + report,
+		"npm run listed":  path + "mocha" + report,
+		"npm run covered": path + "mocha" + report,
+		"npm run loaded":  "npm run loaded --" + report,
+		"npm run endless": "npm run endless --" + report,
+	} {
+		if whole, _ := runner.For(tree, "", script, "").At(runner.Quick).Select(fstest.MapFS{}, nil); whole.Script != want || whole.Shown != script {
+			t.Errorf("%s\n got %+v\nwant %s", script, whole, want)
+		}
+	}
+	if whole, _ := runner.For(tree, "", "pnpm test", "").At(0).Select(fstest.MapFS{}, nil); whole.Script != "pnpm run test"+report {
+		t.Errorf("a usual run is %s", whole.Script)
+	}
+}
+
 func TestTooManyTestsAreNotListedInACommand(t *testing.T) {
 	repo := gittest.New(t)
 	var tests []record.TestID

@@ -66,12 +66,14 @@ type invocation struct {
 type packageScripts struct {
 	folder.View
 	manager string
+	// noLinters leaves out the steps that only check style.
+	noLinters bool
 }
 
 // recogniseScript follows a script to its runner. Where it ends in one that takes its arguments
 // anywhere, they are handed through the package manager. Otherwise the script is written out.
 func recogniseScript(v folder.View, call shell.Call, name string, length int) invocation {
-	p, scripts := packageScripts{v, call.Words[0].Text}, scriptsOf(v)
+	p, scripts := packageScripts{View: v, manager: call.Words[0].Text}, scriptsOf(v)
 	rest := call.Words[length:]
 	if len(rest) > 0 && rest[0].Text == "--" {
 		rest = rest[1:]
@@ -92,6 +94,11 @@ func recogniseScript(v folder.View, call shell.Call, name string, length int) in
 			return invocation{tool: found, call: shell.Call{Before: call.Before, Words: head}, args: rest}
 		}
 	}
+	return p.writtenOut(call, name, rest)
+}
+
+// writtenOut is the call of a script with arguments, with that script's own steps in its place.
+func (p packageScripts) writtenOut(call shell.Call, name string, rest []shell.Word) invocation {
 	found := p.writeOut(name, 0)
 	if found.tool == nil || len(rest) > 0 && len(found.after) > 0 {
 		return invocation{} // the arguments may be meant for a later step
@@ -132,7 +139,7 @@ func (p packageScripts) writeOut(name string, depth int) invocation {
 
 // hook is the step that runs a script, if there is one of that name.
 func (p packageScripts) hook(name string) []string {
-	if scriptsOf(p.View)[name] == "" {
+	if scriptsOf(p.View)[name] == "" || p.noLinters && p.onlyLints(p.manager+" run "+shell.Quote(name), 0) {
 		return nil
 	}
 	return []string{p.manager + " run " + shell.Quote(name)}
@@ -151,7 +158,7 @@ func (p packageScripts) steps(name string) []string {
 		}
 		steps = append(steps, listed...)
 	}
-	return steps
+	return slices.DeleteFunc(steps, func(step string) bool { return p.noLinters && p.onlyLints(step, 0) })
 }
 
 var (
@@ -165,6 +172,7 @@ func (p packageScripts) listedBy(words []string) []string {
 	if !slices.Contains(sequencers, words[0]) {
 		return nil
 	}
+	p.noLinters = false // each pattern must be seen to match
 	names, manifest := slices.Collect(maps.Keys(scriptsOf(p.View))), p.Read("package.json")
 	place := func(name string) int { return strings.Index(manifest, `"`+name+`":`) }
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(place(a)-place(b), strings.Compare(a, b)) })
