@@ -240,7 +240,8 @@ var notSubjects = source.WordSet(`not typeof isinstance hasattr len Array isArra
 // onlyProtects reports whether a branch might do no harm without its condition: it acts on what the condition looks at.
 // The last of several branches may have no other case left.
 func (s site) onlyProtects(condition []source.Token) bool {
-	return s.Tokens[0].Text != "if" || pending.MatchString(words(condition)) || compares(condition) && !strings.Contains(render(condition), "==") || indexOutside(condition, "&&", "||", "and", "or") >= 0 || render(condition) == "ok" ||
+	onlyLoops := len(s.body) == 1 && headers[s.body[0].keyword()] && s.body[0].keyword() != "if"
+	return s.Tokens[0].Text != "if" || onlyLoops && len(condition) == 1 && present.MatchString(words(condition)) || pending.MatchString(words(condition)) || compares(condition) && !strings.Contains(render(condition), "==") || indexOutside(condition, "&&", "||", "and", "or") >= 0 || render(condition) == "ok" ||
 		slices.ContainsFunc(condition, func(t source.Token) bool { return t.Kind == source.Word && !notSubjects[t.Text] && s.mentions(t.Text) })
 }
 
@@ -252,6 +253,8 @@ var (
 	caching   = regexp.MustCompile(`(?i)cache|memo`)
 	// pending is a flag that only spares work which is done already.
 	pending = regexp.MustCompile(`\b(dirty|changed|modified|stale|needs?|initiali[sz]ed|sorted)\b`)
+	// present is a flag that says whether there is anything to work on.
+	present = regexp.MustCompile(`^(has|have|any|contains|found)\b`)
 	// lacking is a search of a text that finds nothing to work on.
 	lacking = regexp.MustCompile(`^(?:!|not )[\w.]*\b(?i:includes|contains\w*|test|search)\([^()]*\)$|^[\w.]*\b(?i:indexOf|index\w*|find)\([^()]*\)(===?-1|<0)$|^"[^"]*" ?not in \w+$`)
 )
@@ -293,7 +296,7 @@ var emptyRest = regexp.MustCompile(`^(===?(nil|null|undefined|""|0)| is (None|nu
 
 var (
 	// ownCast is a value after its own assignment, with only its type changed.
-	ownCast = regexp.MustCompile(`^(?:(?:\w+\.)?cast\(.*,([\w.]+)\)|([\w.]+)(?: as [\w.<>\[\]]+|!)|(?:str|String)\((\w+)\))$`)
+	ownCast = regexp.MustCompile(`^(?:(?:\w+\.)?cast\(.*,([\w.]+)\)|([\w.]+)(?: as [\w.<>\[\]]+|!)|(?:str|String|list|tuple)\((\w+)\))$`)
 	newLock = regexp.MustCompile(`^(new )?([\w.]+\.)?(R?Lock|ReentrantLock|Mutex::new)\(`)
 )
 

@@ -167,7 +167,9 @@ var (
 	nullValue = regexp.MustCompile(`^([\w.$]+)(?:===?(?:nil|null|undefined)| is null)$`)
 	// nullError is what a use of a null fails with.
 	nullError = regexp.MustCompile(`^panic\(|^throw new (NullPointerException|NullReferenceException|TypeError)\b`)
-	nonNull   = regexp.MustCompile(`^(?:\w+\.)?(?:requireNonNull|checkNotNull)\(([\w.]+)[,)]`)
+	// assertedValue is null where a Go type assertion fails.
+	assertedValue = regexp.MustCompile(`^(\w+),ok:?=.*\.\(\*[\w.]+\)$`)
+	nonNull       = regexp.MustCompile(`^(?:\w+\.)?(?:requireNonNull|checkNotNull)\(([\w.]+)[,)]`)
 )
 
 // onlyWordsCrash reports whether a check for null fails just as a later use of the value would.
@@ -176,6 +178,9 @@ func onlyWordsCrash(n *node) bool {
 	if from, to := n.condition(); n.keyword() == "if" && len(n.body) == 1 && nullError.MatchString(n.body[0].Code()) {
 		first, _, _ := strings.Cut(render(n.Tokens[from:to]), "||")
 		m = nullValue.FindStringSubmatch(first)
+	}
+	if from, to := n.condition(); render(n.Tokens[from:to]) == "!ok" && n.previous != nil && len(n.body) == 1 && n.body[0].keyword() == "panic" {
+		m = assertedValue.FindStringSubmatch(n.previous.Code())
 	}
 	for later := n.next; m != nil && later != nil; later = later.next {
 		if strings.Contains(later.Code(), m[1]+".") {

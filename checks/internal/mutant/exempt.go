@@ -122,7 +122,7 @@ func (n *node) target() ([]source.Token, int) {
 // onlyReports reports whether all that the statement does is to log, print, measure or word a message.
 func (n *node) onlyReports() bool {
 	if callee := n.callee(); callee != nil {
-		return reporting.MatchString(words(callee)) || strings.Contains(n.Code(), "os.Stderr") || callee[0].Text == "atomic" && isMeasure.MatchString(words(n.Tokens))
+		return reporting.MatchString(words(callee)) || strings.Contains(n.Code(), "os.Stderr") || printsMessage.MatchString(n.Code()) || callee[0].Text == "atomic" && isMeasure.MatchString(words(n.Tokens))
 	}
 	if target, i := n.target(); i > 0 {
 		name := words(target)
@@ -134,7 +134,10 @@ func (n *node) onlyReports() bool {
 	return !slices.ContainsFunc(n.body, func(inner *node) bool { return !inner.onlyReports() && !inner.isUpkeep() }) && (!n.hasElse() || n.next.onlyReports())
 }
 
-var isMeasure = regexp.MustCompile(`\b(metrics?|telemetry|logger)\b|\bstats \w|^(\w+ )?stats$`)
+var (
+	isMeasure     = regexp.MustCompile(`\b(metrics?|telemetry|logger)\b|\bstats \w|^(\w+ )?stats$`)
+	printsMessage = regexp.MustCompile(`^fmt\.Fprint\w*\(.*,(msg|message|warning|err)\)$`)
+)
 
 func (n *node) isUpkeep() bool {
 	return n.keyword() == "defer" || upkeep.MatchString(words(n.callee()))
