@@ -12,7 +12,6 @@ import (
 
 	"github.com/samber/lo"
 
-	"doubt/checks/internal/guard"
 	"doubt/checks/internal/mutant"
 	"doubt/checks/internal/mutation"
 	"doubt/checks/internal/source"
@@ -200,11 +199,6 @@ func (a mutationAudit) newSearch(ctx context.Context, previous *record.Run) (mut
 		MayVary: func(id record.TestID) bool {
 			content, err := l.headFiles.Read(l.Runner.FileOf(l.headFiles, id))
 			return err != nil || varying.Match(content)
-		},
-		IsLoose: func(id record.TestID) bool {
-			name := l.Runner.FileOf(l.headFiles, id)
-			content, err := l.headFiles.Read(name)
-			return err == nil && guard.IsLoose(name, content, id.Name)
 		},
 	}
 	var newTests strings.Builder

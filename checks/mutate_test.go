@@ -95,6 +95,19 @@ func TestTestsOfACopyThatTheSetUpBuiltMeasureNothing(t *testing.T) {
 	}
 }
 
+func TestASuiteThatNeedsWhatAQuickRunLeavesOutIsRunInFull(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "go")
+	base := files{
+		"go.mod": "module shop\n\ngo 1.24\n", "shop.go": "package shop\n",
+		"shop_test.go": "package shop\n\nimport \"testing\"\n\nfunc TestAdult(t *testing.T) {\n\tif testing.CoverMode() == \"\" || !Adult(18) {\n\t\tt.Fail()\n\t}\n}\n",
+	}
+	added := files{"shop.go": "package shop\n\nfunc Adult(age int) bool { return age >= 18 }\n"}
+	if got := newChange(t, base, added, "oracle: go test -cover ./...\n").mutate(MutateRequest{}, record.Passed).Mutants; got.Killed != 1 {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestHowManyMutantsAreTriedAtOnce(t *testing.T) {
 	for _, c := range []struct {
 		cores, mutants int

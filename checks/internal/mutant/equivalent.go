@@ -97,6 +97,9 @@ func boundsCheck(s site, i int) (from, to int) {
 	return i - len(left), i + len(right) + 1
 }
 
+// indexBound is the rest of a check of an index, where moving its boundary can't crash.
+var indexBound = regexp.MustCompile(`^(>=0|>[01]|<=len\(.*\))$`)
+
 // keepsInBounds reports whether the comparison at i is one of several conditions, and only keeps an index inside its list.
 // What stands at the very end seldom meets the others.
 func keepsInBounds(s site, i int, left, right []source.Token) bool {
@@ -106,7 +109,7 @@ func keepsInBounds(s site, i int, left, right []source.Token) bool {
 		return true
 	}
 	return len(rest) > 0 && isAnd(rest[0]) && left[0].Kind == source.Word && regexp.MustCompile(`\[:?`+regexp.QuoteMeta(left[0].Text)+`\b`).MatchString(render(rest)) &&
-		(strings.HasSuffix(s.Tokens[i].Text, "=") || s.Tokens[i].Text == ">")
+		indexBound.MatchString(s.Tokens[i].Text+render(right))
 }
 
 // picksEither finds a maximum, a clamp, an absolute value or a cut, each of which gives the same for equal sides.
@@ -212,6 +215,9 @@ func isNeedless(s site, from, to int, isOr bool) bool {
 		return true
 	}
 	text := render(s.Tokens[from:to])
+	if reflecting.MatchString(text) && len(s.file.uses["reflect"]) > 0 {
+		return true
+	}
 	if isOr {
 		return s.keyword() == "if" && s.isGuard() && !s.last().fails() && !isLiteralResult(s.last()) && isEmpty.MatchString(text)
 	}
@@ -224,7 +230,7 @@ var notNull = regexp.MustCompile(`^([\w.$]+)(?:!==?(?:nil|null|undefined)| is no
 // isPrecaution reports whether a condition only makes it safe to look at a value, as the rest then does.
 func isPrecaution(condition, rest []source.Token) bool {
 	text := render(condition)
-	if text == "ok" || text == "!ok" || reflecting.MatchString(text) || strings.HasSuffix(text, "]") && !compares(condition) && strings.Contains(render(rest), strings.TrimPrefix(text, "!")) ||
+	if text == "ok" || text == "!ok" || strings.HasSuffix(text, "]") && !compares(condition) && strings.Contains(render(rest), strings.TrimPrefix(text, "!")) ||
 		strings.HasPrefix(text, "err!=") || strings.HasPrefix(text, "err==") {
 		return true
 	}
@@ -296,7 +302,7 @@ var emptyRest = regexp.MustCompile(`^(===?(nil|null|undefined|""|0)| is (None|nu
 
 var (
 	// ownCast is a value after its own assignment, with only its type changed.
-	ownCast = regexp.MustCompile(`^(?:(?:\w+\.)?cast\(.*,([\w.]+)\)|([\w.]+)(?: as [\w.<>\[\]]+|!)|(?:str|String|list|tuple)\((\w+)\))$`)
+	ownCast = regexp.MustCompile(`^(?:(?:\w+\.)?cast\(.*,([\w.]+)\)|([\w.]+)(?: as [\w.<>\[\]]+|!))$`)
 	newLock = regexp.MustCompile(`^(new )?([\w.]+\.)?(R?Lock|ReentrantLock|Mutex::new)\(`)
 )
 
@@ -305,7 +311,7 @@ func changesNothing(n *node) bool {
 	target, i := n.target()
 	value := render(n.expression()[min(i+1, len(n.expression())):])
 	m := ownCast.FindStringSubmatch(value)
-	return value == "0" && (n.Tokens[i].Text == "+=" || n.Tokens[i].Text == "-=") || m != nil && m[1]+m[2]+m[3] == render(target) || newLock.MatchString(value) || rewraps.MatchString(n.Code())
+	return value == "0" && (n.Tokens[i].Text == "+=" || n.Tokens[i].Text == "-=") || m != nil && m[1]+m[2] == render(target) || newLock.MatchString(value) || rewraps.MatchString(n.Code())
 }
 
 // isFillerResult reports whether a result is only text, nothing, the receiver, or what goes with Go's false or an error.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"doubt/checks/internal/source"
 )
 
@@ -30,7 +32,7 @@ func checkedCall(n *node) *node {
 var (
 	errorSource = regexp.MustCompile(`\berr:?=(?:(\w+)\.)?(\w+)\(`)
 	// reliableTail is narrower than reliable, since a function's own Write or Commit may be all that it is for.
-	reliableTail = regexp.MustCompile(`^return [\w.]+\.(Close|Flush|Sync|MkdirAll|Chmod|Err|Setenv|Set\w*Deadline)\(`)
+	reliableTail = regexp.MustCompile(`^return ([\w.]+\.(Close|Flush|Sync|Err)\(\)$|os\.(MkdirAll|Chmod|Setenv)\()`)
 	tailCall     = regexp.MustCompile(`^return (?:(\w+)\.)?(\w+)\([^()]*\)$`)
 )
 
@@ -45,7 +47,7 @@ func (f *file) checksInVain(n *node, depth int) bool {
 
 // passesOnInVain is checksInVain for a Go return that hands on a call's error.
 func (f *file) passesOnInVain(n *node, depth int) bool {
-	return n.language == source.Go && strings.HasSuffix(n.Code(), ")") && !n.fails() && reliableTail.MatchString(n.Code()) || f.neverFails(n, tailCall.FindStringSubmatch(n.Code()), depth)
+	return reliableTail.MatchString(n.Code()) || f.neverFails(n, tailCall.FindStringSubmatch(n.Code()), depth)
 }
 
 // neverFails reports whether a call, given as its qualifier and name, is of the package's own function, which always returns a nil error.
@@ -176,8 +178,9 @@ var (
 func onlyWordsCrash(n *node) bool {
 	m := nonNull.FindStringSubmatch(n.Code())
 	if from, to := n.condition(); n.keyword() == "if" && len(n.body) == 1 && nullError.MatchString(n.body[0].Code()) {
-		first, _, _ := strings.Cut(render(n.Tokens[from:to]), "||")
-		m = nullValue.FindStringSubmatch(first)
+		if parts := strings.Split(render(n.Tokens[from:to]), "||"); lo.EveryBy(parts, nullValue.MatchString) {
+			m = nullValue.FindStringSubmatch(parts[0])
+		}
 	}
 	if from, to := n.condition(); render(n.Tokens[from:to]) == "!ok" && n.previous != nil && len(n.body) == 1 && n.body[0].keyword() == "panic" {
 		m = assertedValue.FindStringSubmatch(n.previous.Code())

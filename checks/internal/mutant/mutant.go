@@ -47,9 +47,9 @@ type Mutant struct {
 	// WrongResult, on a mutant that drops a guard, has that guard give a wrong result. Tests that notice this,
 	// and not the mutant, take the guard and get the same from the code after it. It is nil where that shows too little.
 	WrongResult *Mutant
-	// Difference, on a mutant within a condition that chooses a branch, crashes where the mutant would choose the other.
-	// Tests that notice this, and not the mutant, go both ways with one input and get the same.
-	Difference *Mutant
+	// Difference, on a mutant within a condition that chooses a branch, crashes where the mutant would choose the other, and Opposite
+	// always chooses the other. A test that notices both, and not the mutant, checks the choice and gets the same either way.
+	Difference, Opposite *Mutant
 	// Run is the first line of the statements in a row that work on one value, if the mutant is in one of them, or else 0.
 	Run int
 

@@ -111,7 +111,7 @@ func TestWhichDroppedGuardsAreTriedWithAWrongResult(t *testing.T) {
 		{"a.go", "func F(s string) bool {\nn, err := g(s)\nif err != nil {\nreturn false\n}\n}", "if false { return false }; return true"},
 		{"a.go", "func F(s string) error {\nif err := g(s); err != nil {\nreturn err\n}\n}", ""},
 		{"a.py", "def f(s):\n  if s is None:\n    raise TypeError()", "return"},
-		{"a.py", "def f(s):\n  if not isinstance(s, str):\n    raise TypeError()", "return"},
+		{"a.py", "def f(s):\n  if not isinstance(s, str):\n    raise TypeError()", ""},
 		{"a.py", "def f(s):\n  if len(s) < 8:\n    raise ValueError()", ""},
 		{"a.js", "function f(s) {\nif (isPlain(s)) {\nreturn s;\n}\n}", "return undefined;"},
 		{"a.js", "function f(s) {\nif (isPlain(s)) {\nreturn false;\n}\n}", ""},
@@ -132,18 +132,18 @@ func TestWhichDroppedGuardsAreTriedWithAWrongResult(t *testing.T) {
 
 func TestWhichConditionsAreTriedWithACrashWhereTheyDiffer(t *testing.T) {
 	for _, c := range []struct{ name, line, want string }{
-		{"a.go", "if n := f(); n > 1 {\ng()\n}", `if n := f(); (!(n > 1) != !(n >= 1) && func() bool { panic("mutant") }() || (n > 1)) {`},
-		{"a.go", "for n > 1 {\ng()\n}", `for (!(n > 1) != !(n >= 1) && func() bool { panic("mutant") }() || (n > 1)) {`},
+		{"a.go", "if n := f(); n > 1 {\ng()\n}", `if n := f(); ((!(n > 1)) != (!(n >= 1)) && func() bool { panic("mutant") }() || (n > 1)) {`},
+		{"a.go", "for n > 1 {\ng()\n}", ""},
 		{"a.go", "return n > 1", ""},
-		{"a.go", "if r.Next() > 1 {\ng()\n}", ""},
+		{"a.go", "if r.Hits() > 1 {\ng()\n}", ""},
 		{"a.py", "x = [y for y in z if a and y.b]", "x = [y for y in z if ((not (a and y.b)) != (not (a or y.b)) and [][0] or (a and y.b))]"},
 		{"a.py", "x = a > 1", ""},
-		{"a.js", "x = (n > 1) ? f() : g();", "x = ((!(n > 1) != !(n >= 1) && (() => { throw new Error(); })() || (n > 1))) ? f() : g();"},
+		{"a.js", "x = (n > 1) ? f() : g();", "x = (((!(n > 1)) != (!(n >= 1)) && (() => { throw new Error(); })() || (n > 1))) ? f() : g();"},
 		{"a.js", "x = f(n > 1) ? f() : g();", ""},
-		{"a.js", "while (--n > 1) g();", ""},
+		{"a.js", "if (--n > 1) g();", ""},
 		{"a.js", "if ((m = f()) > 1) g();", ""},
 		{"a.rs", "x = f(n > 1)?;", ""},
-		{"A.cs", "for (var i = 0; i < n; i++) G();", "for (var i = 0; (!(i < n) != !(i <= n) && (new bool[0])[0] || (i < n)); i++) G();"},
+		{"A.cs", "if (i < n) G();", "if (((!(i < n)) != (!(i <= n)) && (new bool[0])[0] || (i < n))) G();"},
 	} {
 		around := map[string]string{".go": "func F() {\n%s\n}\n", ".py": "def f():\n  %s\n  use(x)\n", ".js": "function f() {\n%s\n}\n", ".rs": "fn f() {\n%s\n}\n", ".cs": "class A {\nvoid F() {\n%s\n}\n}\n"}
 		m, got := inNewFile(c.name, fmt.Sprintf(around[filepath.Ext(c.name)], c.line))[0], ""
@@ -157,7 +157,7 @@ func TestWhichConditionsAreTriedWithACrashWhereTheyDiffer(t *testing.T) {
 }
 
 func TestADroppedSettingIsNotTriedWithACrash(t *testing.T) {
-	for _, m := range inNewFile("a.py", "def f():\n  if not self.enabled or is_paused():\n    return\n  count()\n") {
+	for _, m := range inNewFile("a.py", "def f():\n  if not self.enabled or mode == 2:\n    return\n  count()\n") {
 		if m.Kind == Operand && (m.Difference == nil) != strings.Contains(m.Break, "enabled") {
 			t.Errorf("where %s, got %+v", m.Break, m.Difference)
 		}

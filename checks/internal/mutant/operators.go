@@ -72,7 +72,7 @@ func (s site) swap(kind Kind, i int, with string) {
 		now = was[:at] + with + was[at+len(t.Text):]
 	}
 	if m := s.add(kind, t.Line, s.Tokens[i:i+1], with, code(was)+" becomes "+code(now)+" here"); kind == Boundary || kind == Logic {
-		m.Difference = difference(s, i, m)
+		addDifference(s, i, m)
 	}
 }
 
@@ -161,7 +161,7 @@ func (s site) logic(i int) {
 	drop := func(operand, replaced []source.Token, kept source.Token) {
 		m := s.add(Operand, operand[0].Line, replaced, kept.Text, "the condition "+code(s.file.between(operand))+" is dropped here")
 		if !flag.MatchString(render(operand)) {
-			m.Difference = difference(s, i, m)
+			addDifference(s, i, m)
 		}
 	}
 	if isFirst := i == len(left) || s.Tokens[i-len(left)-1].Text != t.Text; isFirst && !isPrecaution(left, right) && !isNeedless(s, i-len(left), i, isOr) {

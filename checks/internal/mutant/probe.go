@@ -19,30 +19,38 @@ var (
 	}
 	// flag is a setting. Many tests pass by one without looking at what it turns on.
 	flag = regexp.MustCompile(`^(!|not )?[\w.$]+$`)
-	// changing is a condition that may not be evaluated twice.
-	changing = regexp.MustCompile(`\+\+|--|<-|[^=!<>]=[^=>]|\b(await|yield)\b|(?i:\b(next|pop|shift|read|recv|exec|consume|eat|accept|take|poll|remove|delete|add|insert|put|scan|advance|try|incr|decr|rand)\w*\()`)
+	// changing is an operator that may not be evaluated twice.
+	changing = regexp.MustCompile(`\+\+|--|<-|[^=!<>]=[^=>]|\b(await|yield)\b`)
 )
 
-// difference returns Mutant.Difference for a mutant of the operator at i, or nil.
-func difference(s site, i int, m *Mutant) *Mutant {
+// addDifference sets Difference and Opposite on a mutant of the operator at i, if its condition can be evaluated more than once.
+func addDifference(s site, i int, m *Mutant) {
 	condition := choiceAround(s, i)
-	if len(condition) == 0 || changing.MatchString(source.Render(condition, false)) {
-		return nil
+	if len(condition) == 0 || hasCall(s.language, condition) || changing.MatchString(source.Render(condition, false)) {
+		return
 	}
 	start, end := condition[0].Offset, condition[len(condition)-1].End()
 	if m.start < start || end < m.end {
-		return nil
+		return
 	}
-	form := lo.Ternary(s.language == source.Python, "((not (%[1]s)) != (not (%[2]s)) and %[3]s or (%[1]s))", "(!(%[1]s) != !(%[2]s) && %[3]s || (%[1]s))")
-	with := fmt.Sprintf(form, s.file.between(condition), s.file.Text[start:m.start]+m.with+s.file.Text[m.end:end], crashingConditions[s.language])
-	return &Mutant{Path: m.Path, Line: m.Line, Function: m.Function, file: s.file, start: start, end: end, with: with}
+	edit := func(with string) *Mutant {
+		return &Mutant{Path: m.Path, Line: m.Line, Function: m.Function, file: s.file, start: start, end: end, with: with}
+	}
+	not, and, or := "!", "&&", "||"
+	if s.language == source.Python {
+		not, and, or = "not ", "and", "or"
+	}
+	was := "(" + s.file.between(condition) + ")"
+	now := "(" + s.file.Text[start:m.start] + m.with + s.file.Text[m.end:end] + ")"
+	m.Opposite = edit("(" + not + was + ")")
+	m.Difference = edit(fmt.Sprintf("((%s) != (%s) %s %s %s %s)", not+was, not+now, and, crashingConditions[s.language], or, was))
 }
 
-// choiceAround returns the whole condition of the branch, case, loop or conditional expression that holds the operator at i.
-// One whose value is returned or stored is none: there a difference is a different result.
+// choiceAround returns the whole condition of the branch, case or conditional expression that holds the operator at i.
+// A loop has none, since nearly any test notices its opposite, and nor has a condition whose value is returned or stored.
 func choiceAround(s site, i int) []source.Token {
 	if from, to := s.condition(); from <= i && i < to {
-		return s.Tokens[from:to]
+		return lo.Ternary(s.keyword() == "if", s.Tokens[from:to], nil)
 	}
 	left, right := s.operands(i, func(t source.Token) bool { return separators[t.Text] && logic[t.Text] == "" })
 	from, to := i-len(left), i+len(right)+1
@@ -50,14 +58,13 @@ func choiceAround(s site, i int) []source.Token {
 		return nil
 	}
 	before, after := s.Tokens[from-1].Text, s.Tokens[to].Text
-	isLoop := s.keyword() == "for" && (before == ";" && after == ";" || before == "for" && after == "{")
-	isConditional := s.language != source.Rust && (after == "?" || before == "(" && after == ")" && to+1 < len(s.Tokens) && s.Tokens[to+1].Text == "?" && from > 1 && endsCondition(s.Tokens[from-2]))
-	return lo.Ternary(isLoop || isConditional || before == "if" || before == "case" && after == ":", s.Tokens[from:to], nil)
+	isBracketed := before == "(" && after == ")" && from > 1 && endsCondition(s.Tokens[from-2])
+	isConditional := s.language != source.Rust && (after == "?" || isBracketed && hasWord(lo.Subset(s.Tokens, to+1, 1), "?"))
+	return lo.Ternary(isConditional || before == "if" || before == "case" && after == ":", s.Tokens[from:to], nil)
 }
 
-// oneCase is a condition that a single value or type meets, so that one test of it speaks for all.
-var oneCase = regexp.MustCompile(`^(not )?isinstance\([\w.]+,[\w.]+\)$|^typeof [\w.$]+[!=]==?"\w+"$|` +
-	`^[\w.$]+(===?(nil|null|undefined|""|0)| is (None|null)|\.([iI]s_?[eE]mpty|is_none)\(\))$|^(len\([\w.]+\)|[\w.$]+\.(length|Length|Count|size\(\)))===?\d$`)
+// oneCase is a condition that a single value meets, so that one test of it speaks for all.
+var oneCase = regexp.MustCompile(`^[\w.$]+(===?(nil|null|undefined|""|0)| is (None|null)|\.([iI]s_?[eE]mpty|is_none)\(\))$|^(len\([\w.]+\)|[\w.$]+\.(length|Length|Count|size\(\)))===?\d$`)
 
 // wrongResult returns a mutant in which a guard is kept, and gives a wrong result. It is nil unless the guard may be one
 // that the code after it makes needless: it is for one value or for a failed call, or hands back what it looked at.

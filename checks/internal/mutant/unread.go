@@ -27,11 +27,8 @@ func (f *file) isUnread(n *node) bool {
 	if isBranch(n) {
 		return len(n.body) > 0 && !n.hasElse() && !slices.ContainsFunc(n.body, func(inner *node) bool { return !f.isUnread(inner) })
 	}
-	if f.setsUnreadField(n) {
-		return true
-	}
 	name := localOf(n)
-	if name == "" || !n.isCode() || len(n.Body) > 0 || hasCall(n.Tokens) || indexOutside(n.Tokens, ",") >= 0 {
+	if name == "" || !n.isCode() || len(n.Body) > 0 || hasCall(n.language, n.Tokens) || indexOutside(n.Tokens, ",") >= 0 {
 		return false
 	}
 	declared := n.language == source.Python
@@ -51,27 +48,14 @@ func (f *file) isUnread(n *node) bool {
 	return declared && (n.language != source.Rust || !strings.Contains(f.Text, "{"+name)) // as in a format string
 }
 
-var privateField = regexp.MustCompile(`^(?:self|this)\.(_\w+)$`)
-
-// setsUnreadField reports whether a statement sets a private field that its file reads only to set it again.
-// Only a counter is taken for one: another field may be there for a subclass.
-func (f *file) setsUnreadField(n *node) bool {
-	target, _ := n.target()
-	m := privateField.FindStringSubmatch(render(target))
-	if m == nil || hasCall(n.Tokens) {
-		return false
-	}
-	uses := f.uses[m[1]]
-	return slices.ContainsFunc(uses, func(use *node) bool { _, i := use.target(); return i > 0 && use.Tokens[i].Text != "=" }) &&
-		!slices.ContainsFunc(uses, func(use *node) bool { set, _ := use.target(); return render(set) != m[0] })
-}
-
-var measuring = regexp.MustCompile(`^(len|size|length|count|min|max|abs|round|u?int\d*|float\d*|Len|Min|Max)$`)
+var measuring = regexp.MustCompile(`^(len|size|length|min|max|abs|round|u?int\d*|float\d*|Len|Min|Max)$`)
 
 // hasCall reports whether the tokens call something that may have an effect.
-func hasCall(tokens []source.Token) bool {
+func hasCall(language source.Language, tokens []source.Token) bool {
 	for i := 1; i < len(tokens); i++ {
-		if before := tokens[i-1]; tokens[i].Text == "(" && (before.Kind == source.Word && !measuring.MatchString(before.Text) || source.Nesting(before) < 0 || before.Text == "!") {
+		before := tokens[i-1]
+		isName := before.Kind == source.Word && !measuring.MatchString(before.Text) && !source.IsKeyword(language, before.Text)
+		if tokens[i].Text == "(" && (isName || source.Nesting(before) < 0 || before.Text == "!" && language == source.Rust) {
 			return true
 		}
 	}

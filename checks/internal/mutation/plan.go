@@ -19,11 +19,6 @@ type outcome struct {
 	reused bool
 }
 
-// isVoid reports whether the mutant counts for nothing.
-func (o outcome) isVoid() bool {
-	return o.result == record.MutantUnbuilt || o.result == record.MutantRedundant
-}
-
 // plan decides which mutant is worth trying next. It runs nothing.
 type plan struct {
 	// order takes one mutant of each line before it takes a second.
@@ -98,7 +93,7 @@ func (p *plan) settle(m *mutant.Mutant, found outcome) {
 // spent counts the mutants that this run has tried, or is trying.
 func (p *plan) spent() (n int) {
 	for m, found := range p.outcomes {
-		if m != crashOf(m) && !found.reused && !found.isVoid() {
+		if m != crashOf(m) && !found.reused && found.result != record.MutantUnbuilt && found.result != record.MutantRedundant {
 			n++
 		}
 	}
@@ -129,8 +124,7 @@ func (p *plan) isNeeded(m *mutant.Mutant, survivors []*mutant.Mutant) bool {
 		return false
 	}
 	return !m.Kind.IsCoarse() || !slices.ContainsFunc(p.lines[m.LineID], func(finer *mutant.Mutant) bool {
-		found := p.outcomes[finer]
-		return finer.Kind < m.Kind && (!found.isVoid() || found.result == record.MutantRedundant && finer.WrongResult != nil)
+		return finer.Kind < m.Kind && p.outcomes[finer].result != record.MutantUnbuilt
 	})
 }
 

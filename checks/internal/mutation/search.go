@@ -40,8 +40,6 @@ type Search struct {
 	NewTests string
 	// MayVary reports whether a test may depend on chance or time, as far as its source shows.
 	MayVary func(record.TestID) bool
-	// IsLoose reports whether a test would let most wrong results pass, as far as its source shows.
-	IsLoose func(record.TestID) bool
 	// SetupMayBuild is set where the set-up may have built or copied the head's source, which no mutant then reaches.
 	SetupMayBuild bool
 	// EachLine keeps survivors apart that would be reported as one gap.

@@ -29,7 +29,7 @@ func (tests suite) run(ctx context.Context, edit Edit, request oracle.Request) (
 	run := record.TestRun{Command: fmt.Sprint(request.Only), Duration: time.Second, ExitCodes: map[string]int{"": 0}}
 	for _, name := range slices.Sorted(slices.Values(lo.Keys(tests))) {
 		id := record.TestID{Suite: "suite", Name: name}
-		if request.Only == nil || slices.ContainsFunc(request.Only, func(only record.TestID) bool { return only.Covers(id) }) {
+		if request.Only == nil || slices.ContainsFunc(request.Only, func(only record.TestID) bool { return only.Covers(id) || only.Covers(topLevel(id)) }) {
 			run.Results = append(run.Results, record.TestResult{ID: id, Status: lo.Ternary(tests[name](string(edit.Content)), record.Pass, record.Fail)})
 		}
 	}
@@ -49,7 +49,6 @@ func newSearch(tester Tester, mutants []*mutant.Mutant) Search {
 	return Search{
 		Mutants: mutants, Testers: []Tester{tester}, Max: 30, Time: time.Hour,
 		Oracles: func(string) []record.TestID { return []record.TestID{{}} }, MayVary: func(record.TestID) bool { return true },
-		IsLoose: func(id record.TestID) bool { return id.Name == "loose" },
 	}
 }
 
@@ -106,7 +105,7 @@ func TestAGuardIsSetAsideOnlyIfTheTestsCheckItAndGetTheSameWithout(t *testing.T)
 	}
 }
 
-func TestABoundaryIsSetAsideOnlyIfAnExactTestMeetsItAndGetsTheSame(t *testing.T) {
+func TestABoundaryIsSetAsideOnlyIfOneTestMeetsItAndChecksTheChoice(t *testing.T) {
 	const (
 		rated = "def rate(n):\n    if n > 2:\n        high()\n    else:\n        low()\n"
 		meets = "[][0]"
@@ -117,10 +116,10 @@ func TestABoundaryIsSetAsideOnlyIfAnExactTestMeetsItAndGetsTheSame(t *testing.T)
 		want      []string
 		redundant int
 	}{
-		"it does":                 {suite{"exact": catches(meets, "if not", "pass")}, nil, 1},
-		"no test meets it":        {suite{"exact": catches("if not", "pass", "BaseException")}, boundary, 0},
-		"only a loose test does":  {suite{"exact": catches("if not", "pass", "BaseException"), "loose": catches(meets)}, boundary, 0},
-		"no test checks the line": {suite{"exact": catches(meets, "pass", "BaseException")}, []string{"2 No test fails if the condition `n > 2` is negated."}, 1},
+		"it does":                   {suite{"a": catches(meets, "(not", "pass")}, nil, 1},
+		"no test meets it":          {suite{"a": catches("if (not", "pass", "BaseException")}, boundary, 0},
+		"its subtests share that":   {suite{"a": catches(meets, "(not", "pass", "BaseException"), "a/checks": catches("if (not"), "a/meets": catches(meets)}, boundary, 0},
+		"one meets, another checks": {suite{"a": catches("if (not", "pass", "BaseException"), "b": catches(meets)}, boundary, 0},
 	} {
 		got := mustRun(t, newSearch(c.tests.run, mutantsOf("a.py", rated)))
 		if !slices.Equal(issues(got), c.want) || got.Counts.Redundant != c.redundant {

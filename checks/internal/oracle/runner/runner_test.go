@@ -85,7 +85,7 @@ func TestAQuickRunLeavesOutLintersAndCoverage(t *testing.T) {
 	const path, report = `export PATH="$PWD/node_modules/.bin:$PATH" && `, ` --reporter="$PWD"/./.doubt-report/node_modules/mocha.cjs`
 	repo := gittest.New(t)
 	manifest := gittest.Files{"package.json": `{"scripts": {
-		"lint": "eslint . && prettier -c src", "types": "eslint . && tsc", "unit": "mocha", "test": "pnpm lint && mocha --coverage",
+		"lint": "eslint . && npx prettier -c src", "types": "eslint . && tsc", "unit": "mocha", "test": "pnpm lint && mocha --coverage",
 		"prehooked": "npm run lint", "hooked": "mocha", "typed": "npm run types && mocha && standard | snazzy", "listed": "run-s lint unit",
 		"covered": "c8 --reporter=lcov mocha", "loaded": "nyc mocha", "circle": "npm run circle", "endless": "npm run circle && mocha"}}`}
 	tree := repo.List(repo.Add("", "Start", manifest))

@@ -41,6 +41,9 @@ func (p packageScripts) onlyLints(step string, depth int) bool {
 		if name, _ := scriptCalled(p.View, words); name != "" {
 			return !p.onlyLints(strings.Join([]string{scripts["pre"+name], scripts[name], scripts["post"+name]}, "\n"), depth+1)
 		}
+		if words[0].Text == "npx" && len(words) > 1 {
+			words = words[1:]
+		}
 		return !slices.Contains(styleCheckers, words[0].Text)
 	})
 }
