@@ -41,7 +41,7 @@ func (r *Runner) search(ctx context.Context, search mutation.Search, workers int
 	}
 	result, err := search.Run(ctx)
 	if err == nil && len(result.Failing) > 0 {
-		result, err = searchUnhurried(ctx, search, result)
+		result, err = searchInFull(ctx, search, result)
 	}
 	if err == nil {
 		_, err = r.cache.tests.get(r.testKey(r.change.headTree, nil), func() (record.TestRun, error) { return result.Head, nil })
@@ -49,8 +49,8 @@ func (r *Runner) search(ctx context.Context, search mutation.Search, workers int
 	return result, err
 }
 
-// searchUnhurried searches again if the suite is red only for what a quick run leaves out, such as a package manager's variables.
-func searchUnhurried(ctx context.Context, search mutation.Search, red mutation.Result) (mutation.Result, error) {
+// searchInFull searches again if the suite is red only for what a quick run leaves out, such as a package manager's variables.
+func searchInFull(ctx context.Context, search mutation.Search, red mutation.Result) (mutation.Result, error) {
 	search.Testers = lo.Map(search.Testers, func(quick mutation.Tester, _ int) mutation.Tester {
 		return func(ctx context.Context, edit mutation.Edit, request oracle.Request) (record.TestRun, error) {
 			request.Pace = 0

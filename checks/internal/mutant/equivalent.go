@@ -29,7 +29,7 @@ func (s site) sameAtBoundary(left []source.Token, operator string, right []sourc
 	if inexact.MatchString(a+" "+b) || position.MatchString(a) && position.MatchString(b) || s.picksEither(a, b) || s.isOrdering() {
 		return true
 	}
-	if b == "0" && strings.Contains(a, "&") || skipsNothing(s, a, operator, b) || bothBranchesAgree(s.node, a, b) {
+	if isMask := b == "0" && strings.Contains(a, "&"); isMask || skipsNothing(s, a, operator, b) || bothBranchesAgree(s.node, a, b) {
 		return true
 	}
 	if s.language == source.JavaScript && (s.keyword() == "for" || s.keyword() == "while") && (size.MatchString(b) || strings.HasPrefix(b, "len")) {
@@ -230,8 +230,8 @@ var notNull = regexp.MustCompile(`^([\w.$]+)(?:!==?(?:nil|null|undefined)| is no
 // isPrecaution reports whether a condition only makes it safe to look at a value, as the rest then does.
 func isPrecaution(condition, rest []source.Token) bool {
 	text := render(condition)
-	if text == "ok" || text == "!ok" || strings.HasSuffix(text, "]") && !compares(condition) && strings.Contains(render(rest), strings.TrimPrefix(text, "!")) ||
-		strings.HasPrefix(text, "err!=") || strings.HasPrefix(text, "err==") {
+	isUsedElement := strings.HasSuffix(text, "]") && !compares(condition) && strings.Contains(render(rest), strings.TrimPrefix(text, "!"))
+	if isUsedElement || text == "ok" || text == "!ok" || strings.HasPrefix(text, "err!=") || strings.HasPrefix(text, "err==") {
 		return true
 	}
 	subject := slices.IndexFunc(condition, func(t source.Token) bool { return t.Kind == source.Word && !notSubjects[t.Text] })
@@ -247,7 +247,8 @@ var notSubjects = source.WordSet(`not typeof isinstance hasattr len Array isArra
 // The last of several branches may have no other case left.
 func (s site) onlyProtects(condition []source.Token) bool {
 	onlyLoops := len(s.body) == 1 && headers[s.body[0].keyword()] && s.body[0].keyword() != "if"
-	return s.Tokens[0].Text != "if" || onlyLoops && len(condition) == 1 && present.MatchString(words(condition)) || pending.MatchString(words(condition)) || compares(condition) && !strings.Contains(render(condition), "==") || indexOutside(condition, "&&", "||", "and", "or") >= 0 || render(condition) == "ok" ||
+	sparesWork := pending.MatchString(words(condition)) || onlyLoops && len(condition) == 1 && present.MatchString(words(condition))
+	return s.Tokens[0].Text != "if" || sparesWork || compares(condition) && !strings.Contains(render(condition), "==") || indexOutside(condition, "&&", "||", "and", "or") >= 0 || render(condition) == "ok" ||
 		slices.ContainsFunc(condition, func(t source.Token) bool { return t.Kind == source.Word && !notSubjects[t.Text] && s.mentions(t.Text) })
 }
 

@@ -122,7 +122,8 @@ func (n *node) target() ([]source.Token, int) {
 // onlyReports reports whether all that the statement does is to log, print, measure or word a message.
 func (n *node) onlyReports() bool {
 	if callee := n.callee(); callee != nil {
-		return reporting.MatchString(words(callee)) || strings.Contains(n.Code(), "os.Stderr") || printsMessage.MatchString(n.Code()) && n.next != nil && n.next.fails() || callee[0].Text == "atomic" && isMeasure.MatchString(words(n.Tokens))
+		repeatsError := printsMessage.MatchString(n.Code()) && n.next != nil && n.next.fails()
+		return repeatsError || reporting.MatchString(words(callee)) || strings.Contains(n.Code(), "os.Stderr") || callee[0].Text == "atomic" && isMeasure.MatchString(words(n.Tokens))
 	}
 	if target, i := n.target(); i > 0 {
 		name := words(target)
@@ -135,8 +136,7 @@ func (n *node) onlyReports() bool {
 }
 
 var (
-	isMeasure = regexp.MustCompile(`\b(metrics?|telemetry|logger)\b|\bstats \w|^(\w+ )?stats$`)
-	// printsMessage only repeats an error, if that follows.
+	isMeasure     = regexp.MustCompile(`\b(metrics?|telemetry|logger)\b|\bstats \w|^(\w+ )?stats$`)
 	printsMessage = regexp.MustCompile(`^fmt\.Fprint\w*\(.*,(msg|message|warning|err)\)$`)
 )
 

@@ -8,7 +8,7 @@ import (
 	"doubt/checks/internal/source"
 )
 
-// These rules leave out code that the tests can't reach.
+// These rules leave out code that the tests can't reach, and code that does nothing.
 
 var (
 	// elsewhere is a condition or an attribute for another system, version or mode than the tests run in.
@@ -17,7 +17,8 @@ var (
 		`\b(WIN|WINDOWS|IS_(OS_)?(WIN\w*|MAC\w*|LINUX|PYPY)|PYPY|PY[23]\w*|__DEV__|__debug__)\b|\bhasattr\((os|sys|signal|socket),|` +
 		`\btypeof (window|document|navigator|process|global|globalThis|module|define|require|Buffer|Symbol|BigInt|Deno|Bun|Intl|Reflect|Text(En|De)coder)[!=]|` +
 		`cfg(_attr)?!?\(.*(windows|target_|not\(unix|debug_assertions|mutants)|mutants::skip|ExcludeFromCodeCoverage|^@(\w+\.)?(Generated|overload|abstractmethod)\b|` +
-		`^except\(? ?(Import|ModuleNotFound)Error|\.(To|From)Slash\(\w+\)$|^(else )?(if|elif)\b.*(\b_?[iI]s_?[wW]in(dows|32)|\b(opts|options)\.windows|\b(filepath\.Separator|os\.PathSeparator|os\.sep|path\.sep)[!=]==?"")(\W|$)`)
+		`^except\(? ?(Import|ModuleNotFound)Error|\.(To|From)Slash\(\w+\)$|` +
+		`^(else )?(if|elif)\b.*(\b_?[iI]s_?[wW]in(dows|32)|\b(opts|options)\.windows|\b(filepath\.Separator|os\.PathSeparator|os\.sep|path\.sep)[!=]==?"")(\W|$)`)
 	// debugging is a whole condition that turns on output for a developer.
 	debugging  = regexp.MustCompile(`^(\w+ )?(is )?(debug|verbose|trace)( enabled| mode| on)?$`)
 	impossible = regexp.MustCompile(`NotImplementedE|UnsupportedOperation|AssertionError|Unreachable(Exception|Error|Code)|^unreachable!`)

@@ -37,6 +37,8 @@ func (s *search) notices(ctx context.Context, tester Tester, m *mutant.Mutant, t
 	request := oracle.Request{Only: []record.TestID{test}, Pace: oracle.Quick}
 	s.locked(func() { request.Timeout = s.clock.limit() })
 	run, err := tester(ctx, Edit{m.Path, m.Content()}, request)
-	hasSubtests := slices.ContainsFunc(run.Results, func(r record.TestResult) bool { return r.ID.Suite == test.Suite && strings.HasPrefix(r.ID.Name, test.Name+"/") })
+	hasSubtests := slices.ContainsFunc(run.Results, func(r record.TestResult) bool {
+		return r.ID.Suite == test.Suite && strings.HasPrefix(r.ID.Name, test.Name+"/")
+	})
 	return !hasSubtests && run.ByID()[test].Status == record.Fail, err
 }
