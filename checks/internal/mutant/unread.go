@@ -31,6 +31,11 @@ func (f *file) isUnread(n *node) bool {
 	if name == "" || !n.isCode() || len(n.Body) > 0 || hasCall(n.language, n.Tokens) || indexOutside(n.Tokens, ",") >= 0 {
 		return false
 	}
+	return f.isUnreadLocal(n, name)
+}
+
+// isUnreadLocal is isUnread for the name that a statement sets, which must be declared in its function.
+func (f *file) isUnreadLocal(n *node, name string) bool {
 	declared := n.language == source.Python
 	for _, use := range f.uses[name] {
 		switch target, i := use.target(); {
