@@ -58,8 +58,8 @@ func TestASearchThatEndsInAnErrorLeavesTheCheckAsItWas(t *testing.T) {
 	testenv.Need(t, "pytest")
 	w := newWorld(t, standin.Files{
 		"ages.py": "def adult(age):\n    return True\n",
-		// Only a search keeps bytecode, so these tests pass in the audit alone.
-		"test_ages.py":      "import sys\n\nimport ages\n\nassert sys.dont_write_bytecode\n\n\ndef test_adult():\n    assert ages.adult(30)\n",
+		// Only a search leaves bytecode in its workspace, so these tests pass in the audit alone.
+		"test_ages.py":      "import os\n\nimport ages\n\nassert not os.path.exists('__pycache__')\n\n\ndef test_adult():\n    assert ages.adult(30)\n",
 		".github/doubt.yml": "oracle: {run: python3 -m pytest, env: {PYTEST_DISABLE_PLUGIN_AUTOLOAD: \"1\"}}\n",
 	})
 	w.proposeFiles(standin.Files{"ages.py": "def adult(age):\n    return age >= 18\n"})
