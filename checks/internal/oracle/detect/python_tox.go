@@ -84,6 +84,8 @@ func toxConfig(f folder.View) (tox.Config, string) {
 
 var (
 	pythonFactor = regexp.MustCompile(`(?:^|-)(?:py|python)?(3)\.?(\d+)(?:-|$)`)
+	// unreleased is a dependency that comes from an archive or a repository, and not from the index.
+	unreleased = regexp.MustCompile(`^(-e +|[\w.\[\],-]+ *@ *)?(\w+\+)?(https?|ssh|git)://`)
 	// unusualFactor needs a server, an unreleased version or another interpreter.
 	unusualFactor = regexp.MustCompile(`(?i)main|master|dev|latest|tip|pre\b|pypy|\dt\b|py2|postgres|pg|mysql|maria|oracle|redis|mongo|min|old|lowest|qa\b|check|cover|clean|report|mypy`)
 )
@@ -101,6 +103,9 @@ func (d Detector) toxEnvironment(config tox.Config) (name, python string) {
 		}
 		if unusualFactor.MatchString(candidate) || recipe.IsLinter(candidate) {
 			drawbacks += 2*missing + 1
+		}
+		if slices.ContainsFunc(config.Environment(candidate).Deps, unreleased.MatchString) {
+			drawbacks++
 		}
 		if drawbacks <= best {
 			name, python, best = candidate, version, drawbacks
