@@ -2,6 +2,7 @@ package runner
 
 import (
 	"slices"
+	"strings"
 
 	"doubt/checks/internal/oracle/shell"
 )
@@ -17,8 +18,12 @@ const (
 
 // At returns the runner at a pace.
 func (r Runner) At(pace Pace) Runner {
-	if r.pace = pace; pace > 0 && r.tool != nil && r.unlinted.tool != nil {
-		r.invocation = r.unlinted
+	if r.pace = pace; pace == 0 || r.tool == nil {
+		return r
+	}
+	call, _ := shell.LastCall(strings.TrimSpace(r.script)) // the tool was found in it
+	if found := unlinted(r.view, call); found.tool != nil {
+		r.invocation = found
 	}
 	return r
 }

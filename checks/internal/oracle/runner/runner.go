@@ -31,10 +31,9 @@ type Runner struct {
 	dir, script, report string
 	// invocation has no tool for a command that is run and read as it is.
 	invocation
-	// unlinted is the invocation without a package script's linters and coverage. It has no tool where there are none.
-	unlinted invocation
-	wrapped  wrapped
-	pace     Pace
+	view    folder.View
+	wrapped wrapped
+	pace    Pace
 }
 
 // tool is one test runner. Its paths are relative to the oracle's folder.
@@ -69,12 +68,12 @@ type Command struct {
 
 // For recognises a command that runs in dir. Report is its glob of JUnit files, if any.
 func For(tree *git.Tree, dir, script, report string) Runner {
-	r := Runner{dir: dir, script: script, report: report}
+	r := Runner{dir: dir, script: script, report: report, view: folder.Of(tree, dir)}
 	if call, ok := shell.LastCall(strings.TrimSpace(script)); ok && report == "" {
-		r.invocation, r.unlinted = recognise(folder.Of(tree, dir), call), unlinted(folder.Of(tree, dir), call)
+		r.invocation = recognise(r.view, call)
 	}
 	if r.tool == nil && report == "" {
-		r.wrapped = wrappedIn(folder.Of(tree, dir))
+		r.wrapped = wrappedIn(r.view)
 	}
 	return r
 }
