@@ -40,30 +40,10 @@ func (r *Runner) search(ctx context.Context, search mutation.Search, workers int
 		search.Testers = append(search.Testers, r.tester(w))
 	}
 	result, err := search.Run(ctx)
-	if err == nil && len(result.Failing) > 0 {
-		result, err = searchInFull(ctx, search, result)
-	}
 	if err == nil {
 		_, err = r.cache.tests.get(r.testKey(r.change.headTree, nil), func() (record.TestRun, error) { return result.Head, nil })
 	}
 	return result, err
-}
-
-// searchInFull searches again if the suite is red only for what a quick run leaves out, such as a package manager's variables.
-func searchInFull(ctx context.Context, search mutation.Search, red mutation.Result) (mutation.Result, error) {
-	search.Testers = lo.Map(search.Testers, func(quick mutation.Tester, _ int) mutation.Tester {
-		return func(ctx context.Context, edit mutation.Edit, request oracle.Request) (record.TestRun, error) {
-			request.Pace = 0
-			return quick(ctx, edit, request)
-		}
-	})
-	if slices.ContainsFunc(red.Head.Results, func(r record.TestResult) bool { return r.Fault == record.FaultTimeout }) {
-		return red, nil
-	}
-	if run, err := search.Testers[0](ctx, mutation.Edit{}, oracle.Request{}); err != nil || len(run.With(record.Fail)) > 0 {
-		return red, err
-	}
-	return search.Run(ctx)
 }
 
 func (r *Runner) tester(w *Workspace) mutation.Tester {

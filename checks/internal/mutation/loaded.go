@@ -15,7 +15,7 @@ import (
 // fails when the file can't be parsed. Otherwise none of that file's mutants shows anything.
 func (s *search) confirmLoaded(ctx context.Context, tester Tester, m *mutant.Mutant) (outcome, error) {
 	var loaded, known bool
-	request := oracle.Request{Only: s.Oracles(m.Path), Pace: oracle.Quick}
+	request := oracle.Request{Only: s.Oracles(m.Path), Pace: s.pace}
 	s.locked(func() {
 		loaded, known = s.tests.loads[m.Path]
 		if !known && len(s.tests.killers[m.Path]) > 0 {

@@ -34,7 +34,7 @@ func (s *search) probe(ctx context.Context, tester Tester, m *mutant.Mutant) (ou
 
 // notices reports whether one test fails on a mutant. One with subtests does not count, since it may fail for any of them.
 func (s *search) notices(ctx context.Context, tester Tester, m *mutant.Mutant, test record.TestID) (bool, error) {
-	request := oracle.Request{Only: []record.TestID{test}, Pace: oracle.Quick}
+	request := oracle.Request{Only: []record.TestID{test}, Pace: s.pace}
 	s.locked(func() { request.Timeout = s.clock.limit() })
 	run, err := tester(ctx, Edit{m.Path, m.Content()}, request)
 	hasSubtests := slices.ContainsFunc(run.Results, func(r record.TestResult) bool {

@@ -62,6 +62,7 @@ type Result struct {
 type search struct {
 	Search
 	head     record.TestRun
+	pace     oracle.Pace
 	deadline time.Time
 
 	mu    sync.Mutex
@@ -72,7 +73,7 @@ type search struct {
 
 // Run tests the head, and then the mutants. An error means that tests could not be run at all.
 func (options Search) Run(ctx context.Context) (Result, error) {
-	s := &search{Search: options, plan: newPlan(options.Mutants, options.Known), tests: newEvidence()}
+	s := &search{Search: options, pace: oracle.Quick, plan: newPlan(options.Mutants, options.Known), tests: newEvidence()}
 	failing, err := s.testHead(ctx)
 	if err != nil || len(failing) > 0 {
 		return Result{Head: s.head, Failing: failing}, err

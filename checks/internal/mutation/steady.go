@@ -50,16 +50,30 @@ func newEvidence() evidence {
 
 func (s *search) rerun(tester Tester, edit Edit, limit time.Duration) flaky.Rerun {
 	return func(ctx context.Context, _ git.Hash, only ...record.TestID) (record.TestRun, error) {
-		return tester(ctx, edit, oracle.Request{Only: only, Pace: oracle.Quick, Timeout: limit})
+		return tester(ctx, edit, oracle.Request{Only: only, Pace: s.pace, Timeout: limit})
 	}
 }
 
-// testHead runs the tests in every workspace, which warms it and times the suite under load. It returns the steady failures.
-func (s *search) testHead(ctx context.Context) (failing []record.TestID, err error) {
+// testHead returns the head's steady failures. A suite that is red only for what
+// a quick run leaves out, such as a package manager's variables, is run in full from then on.
+func (s *search) testHead(ctx context.Context) ([]record.TestID, error) {
+	failing, err := s.warmUp(ctx)
+	if err != nil || len(failing) == 0 || hasFault(s.head, record.FaultTimeout) {
+		return failing, err
+	}
+	if run, err := s.Testers[0](ctx, Edit{}, oracle.Request{}); err != nil || len(run.With(record.Fail)) > 0 {
+		return failing, err
+	}
+	s.pace = 0
+	return s.warmUp(ctx)
+}
+
+// warmUp runs the tests in every workspace, and times the suite under load. It returns the steady failures.
+func (s *search) warmUp(ctx context.Context) (failing []record.TestID, err error) {
 	s.Progress.Say("running the tests")
 	var runs []record.TestRun
 	if err := s.onEach(ctx, func(ctx context.Context, tester Tester) error {
-		run, err := tester(ctx, Edit{}, oracle.Request{Pace: oracle.Quick})
+		run, err := tester(ctx, Edit{}, oracle.Request{Pace: s.pace})
 		s.locked(func() { runs, s.clock.slowest = append(runs, run), max(s.clock.slowest, run.Duration) })
 		return err
 	}); err != nil {

@@ -79,10 +79,10 @@ func (s *search) try(ctx context.Context, tester Tester, m *mutant.Mutant) (outc
 // runUnlessHung runs tests under the limit. Before a file's first hang counts, a harmless change to it
 // must be quick: the build, or the machine, may be slower than it was for the head.
 func (s *search) runUnlessHung(ctx context.Context, tester Tester, m *mutant.Mutant, edit Edit, only []record.TestID) (record.TestRun, error) {
-	request := oracle.Request{Only: only, Pace: oracle.Quick}
+	request := oracle.Request{Only: only, Pace: s.pace}
 	var controlled bool
 	s.locked(func() {
-		if len(s.tests.flaky) == 0 && s.clock.whole > quickSuite { // or a flaky test could stop the run
+		if s.pace > 0 && len(s.tests.flaky) == 0 && s.clock.whole > quickSuite { // or a flaky test could stop the run
 			request.Pace = oracle.Bail
 		}
 		request.Timeout, controlled = s.clock.limit(), slices.Contains(s.clock.controlled, m.Path)
@@ -92,7 +92,7 @@ func (s *search) runUnlessHung(ctx context.Context, tester Tester, m *mutant.Mut
 		return run, err
 	}
 	if !controlled {
-		if _, err := s.timed(ctx, tester, Edit{m.Path, m.Harmless()}, oracle.Request{Only: s.Oracles(m.Path), Pace: oracle.Quick}); err != nil {
+		if _, err := s.timed(ctx, tester, Edit{m.Path, m.Harmless()}, oracle.Request{Only: s.Oracles(m.Path), Pace: s.pace}); err != nil {
 			return run, err
 		}
 	}
