@@ -80,38 +80,6 @@ func bothBranchesAgree(n *node, a, b string) bool {
 // choice is a conditional expression that ends its statement.
 var choice = regexp.MustCompile(`^[^?]*\?([^?:]+):([^?:]+)$|^(?:return |[\w.]+=)(.+?) ?\bif\b.*\belse\b ?(.+)$`)
 
-// boundsCheck returns the extent of the comparison at i, if it only keeps JavaScript from reading past an end, which does no harm there.
-func boundsCheck(s site, i int) (from, to int) {
-	if s.language != source.JavaScript || boundaries[s.Tokens[i].Text] == "" {
-		return 0, 0
-	}
-	left, right := s.operands(i, endsTerm)
-	rest := s.Tokens[i+len(right)+1:]
-	if len(left) == 0 || len(rest) == 0 || logic[rest[0].Text] == "" || !size.MatchString(render(right)) && !strings.HasPrefix(render(right), "len") {
-		return 0, 0
-	}
-	index := left[0].Text
-	if text := render(rest); !strings.Contains(text, "["+index) && !strings.Contains(text, "At("+index) {
-		return 0, 0
-	}
-	return i - len(left), i + len(right) + 1
-}
-
-// indexBound is the rest of a check of an index, where moving its boundary can't crash.
-var indexBound = regexp.MustCompile(`^(>=0|>[01]|<=len\(.*\))$`)
-
-// keepsInBounds reports whether the comparison at i is one of several conditions, and only keeps an index inside its list.
-// What stands at the very end seldom meets the others.
-func keepsInBounds(s site, i int, left, right []source.Token) bool {
-	before, rest := s.Tokens[:i-len(left)], s.Tokens[i+len(right)+1:]
-	isAnd := func(t source.Token) bool { return t.Text == "&&" || t.Text == "and" }
-	if s.language == source.JavaScript && hasWord(left, "+") && size.MatchString(render(right)) && slices.ContainsFunc(before, isAnd) {
-		return true
-	}
-	return len(rest) > 0 && isAnd(rest[0]) && left[0].Kind == source.Word && regexp.MustCompile(`\[:?`+regexp.QuoteMeta(left[0].Text)+`\b`).MatchString(render(rest)) &&
-		indexBound.MatchString(s.Tokens[i].Text+render(right))
-}
-
 // picksEither finds a maximum, a clamp, an absolute value or a cut, each of which gives the same for equal sides.
 func (s site) picksEither(a, b string) bool {
 	gives := func(value string) bool {

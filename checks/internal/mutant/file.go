@@ -162,7 +162,7 @@ func (f *file) addedWithin(n *node) bool {
 }
 
 func (f *file) visit(nodes []*node, function *Function) {
-	away := false // it holds for the other branches too
+	away, had := false, len(f.mutants) // away holds for the other branches too
 	for _, n := range nodes {
 		away = away && n.previous.hasElse() || len(n.Tokens) <= maxTokens && isForElsewhere(n)
 		if away || f.exempt[n.Line()] || !f.addedWithin(n) || n.isExempt() || f.isIdle(n) {
@@ -177,15 +177,12 @@ func (f *file) visit(nodes []*node, function *Function) {
 		case f.moved[n.key()] > 0:
 			f.moved[n.key()]--
 		default:
-			newSite(f, n, inner).mutate()
+			s := newSite(f, n, inner)
+			s.mutate()
+			crashIfUnbroken(s, f.mutants[had:])
 		}
 		f.visit(n.body, inner)
 	}
-}
-
-var crashes = map[source.Language]string{
-	source.Go: `panic("mutant")`, source.Python: "raise BaseException()", source.JavaScript: "throw new Error();",
-	source.Rust: "panic!();", source.Java: "throw new Error();", source.CSharp: "throw new System.Exception();",
 }
 
 func (f *file) declare(n *node) *Function {
@@ -194,24 +191,10 @@ func (f *file) declare(n *node) *Function {
 	if f.oldFunctions[n.scope] || !f.added(n.Line()) || first < 0 {
 		return function
 	}
-	start := n.body[first].First()
-	crash := crashes[f.Language]
-	switch f.Language {
-	case source.Go:
-		crash += ";"
-	case source.Java, source.CSharp:
-		crash = "if (true) " + crash
-	case source.Rust:
-		crash = "if true { " + crash + " }"
-	default:
-	}
-	row := f.line(start.Line)
+	start := n.body[first].First().Offset
 	function.Crash = &Mutant{
 		ID: function.ID, LineID: function.ID, Kind: Unreached, Path: f.path, Line: n.Line(), Function: function, Break: code(n.name) + " crashes at its start",
-		file: f, start: start.Offset, end: start.Offset, with: crash + "\n" + row[:len(row)-len(strings.TrimLeft(row, " \t"))],
-	}
-	if f.Language == source.Python && start.Line == n.Tokens[len(n.Tokens)-1].Line {
-		function.Crash.with = crash + "; "
+		file: f, start: start, end: start, with: f.crashBefore(n.body[first]),
 	}
 	return function
 }

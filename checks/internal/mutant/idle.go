@@ -22,6 +22,9 @@ var (
 	// debugging is a whole condition that turns on output for a developer.
 	debugging  = regexp.MustCompile(`^(\w+ )?(is )?(debug|verbose|trace)( enabled| mode| on)?$`)
 	impossible = regexp.MustCompile(`NotImplementedE|UnsupportedOperation|AssertionError|Unreachable(Exception|Error|Code)|^unreachable!`)
+	// unprovoked is a handler for an error that a test can't well cause.
+	unprovoked = regexp.MustCompile(`^(catch|except)\b\W*(final )?(KeyboardInterrupt|MemoryError|OutOfMemory\w+|InterruptedException|UnsupportedEncodingException|` +
+		`NoSuchAlgorithmException|CloneNotSupportedException|IllegalAccessException|InstantiationException)\b[^,|]*$`)
 	// unexpected is how a comment or a message says that a branch is never taken.
 	unexpected = regexp.MustCompile(`(?i)(should|must|will) never (happen|occur|be reached|get here)|should(n't| not) (ever )?(happen|occur|be reached|get here)|can(not|'t| never) happen|never happens|` +
 		`(?:^|["/#] ?)(unreachable|impossible)(["\n.:]|$)|\bdefensive(ly|:| check| guard)|just in case|paranoi|belt.and.|this is a bug|"BUG\b`)
@@ -64,7 +67,7 @@ func (f *file) isUnreachable(n *node) bool {
 		return impossible.MatchString(n.Code()) || unexpected.MatchString(n.Text()) && !strings.HasPrefix(n.Code(), "return err")
 	}
 	if !isBranch(n) || len(n.body) == 0 {
-		return false
+		return unprovoked.MatchString(n.Code())
 	}
 	return unexpected.MatchString(f.commentOn(n)) || !n.hasElse() && (f.exempt[n.body[0].Line()] && len(n.body) == 1 || f.isUnreachable(n.body[0]) && len(n.body) == 1 || defendsPrivate(n))
 }

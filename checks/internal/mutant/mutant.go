@@ -17,7 +17,7 @@ type Kind int
 const (
 	Boundary   Kind = iota // >= for >
 	NeverTrue              // a check is dropped
-	Unreached              // a branch crashes, where dropping it might change nothing
+	Unreached              // a branch crashes, where it has no other break that is sure to change something
 	Logic                  // "and" for "or"
 	Operand                // one of several conditions is dropped
 	AlwaysTrue             // a branch loses its condition

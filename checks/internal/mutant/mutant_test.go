@@ -24,7 +24,7 @@ func inNewFile(name, content string) []*Mutant {
 func cases(tb testing.TB) []txtar.File {
 	tb.Helper()
 	var files []txtar.File
-	for _, name := range []string{"cases.txtar", "useless.txtar"} {
+	for _, name := range []string{"cases.txtar", "useless.txtar", "unreached.txtar"} {
 		archive, err := txtar.ParseFile(filepath.Join("testdata", name))
 		if err != nil {
 			tb.Fatal(err)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"doubt/checks/internal/source"
 )
 
@@ -40,7 +42,8 @@ func nodesOf(file *source.File) []*node { return nodes(file.Language, file.State
 
 func nodes(language source.Language, statements []*source.Statement, parent *node) []*node {
 	var all []*node
-	for _, s := range statements {
+	for i := 0; i < len(statements); i++ {
+		s := statements[i]
 		if s.IsAttribute {
 			continue
 		}
@@ -51,6 +54,10 @@ func nodes(language source.Language, statements []*source.Statement, parent *nod
 		cut := headerEnd(language, s.Tokens)
 		if cut > 0 {
 			n.Statement = &source.Statement{Tokens: s.Tokens[:cut], Attributes: s.Attributes, Body: []*source.Statement{{Tokens: s.Tokens[cut:], Body: s.Body}}}
+		}
+		if isLabel(language, s) {
+			body := lo.TakeWhile(statements[i+1:], func(later *source.Statement) bool { return !isLabel(language, later) })
+			n.Statement, i = &source.Statement{Tokens: n.Tokens, Body: slices.Concat(n.Body, body)}, i+len(body)
 		}
 		n.declare()
 		if n.body = nodes(language, n.Body, n); cut > 0 {
@@ -85,6 +92,13 @@ func (n *node) declare() {
 	if n.name != "" && !n.isType {
 		n.function = n
 	}
+}
+
+// isLabel reports whether a statement starts a case of a switch, whose body goes on to the next one.
+func isLabel(language source.Language, s *source.Statement) bool {
+	colon := indexOutside(s.Tokens, ":", "->")
+	return language != source.Python && language != source.Rust && colon > 0 && s.Tokens[colon].Text == ":" &&
+		(s.Tokens[0].Text == "case" || s.Tokens[0].Text == "default" && colon == 1)
 }
 
 // headerEnd returns where a statement follows a label, or a header with no braces, or else 0.

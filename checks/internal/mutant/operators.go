@@ -21,12 +21,9 @@ type site struct {
 func newSite(f *file, n *node, in *Function) site {
 	s := site{file: f, node: n, in: in, ignored: n.ignored(), hurried: hurrying.MatchString(f.commentOn(n))}
 	for i := range n.Tokens {
-		from, to := boundsCheck(s, i)
-		if s.hurried {
-			from, to = i, i+1
-		}
-		for ; from < to; from++ {
-			s.ignored[from] = true
+		kind, from, to := boundsAt(s, i)
+		if s.ignored[i] = s.ignored[i] || s.hurried || kind == idleEdge; kind == idleBounds {
+			copy(s.ignored[from:], slices.Repeat([]bool{true}, to-from))
 		}
 	}
 	return s
@@ -48,12 +45,15 @@ func (s site) mutate() {
 // maxOfAKind keeps one long line from taking the budget.
 const maxOfAKind = 3
 
+// replacing is the edit that puts with in place of the tokens.
+func (s site) replacing(tokens []source.Token, with string) *Mutant {
+	return &Mutant{Path: s.file.path, Line: tokens[0].Line, Function: s.in, file: s.file, start: tokens[0].Offset, end: tokens[len(tokens)-1].End(), with: with}
+}
+
 // add records the mutant that puts with in place of the tokens, if the change wrote the line.
 func (s site) add(kind Kind, line int, tokens []source.Token, with, sentence string) *Mutant {
-	m := &Mutant{
-		Kind: kind, Path: s.file.path, Line: line, Break: sentence, Function: s.in, Run: s.run,
-		file: s.file, start: tokens[0].Offset, end: tokens[len(tokens)-1].End(), with: with,
-	}
+	m := s.replacing(tokens, with)
+	m.Kind, m.Line, m.Break, m.Run = kind, line, sentence, s.run
 	like := lo.CountBy(lo.Subset(s.file.mutants, -4*maxOfAKind, 4*maxOfAKind), func(o *Mutant) bool { return o.Line == line && o.Kind == kind })
 	if s.file.added(line) && like < maxOfAKind {
 		s.file.mutants = append(s.file.mutants, m)
@@ -123,7 +123,7 @@ func (s site) isFloorDivision(i int) bool {
 func (s site) operator(i int) {
 	switch t := s.Tokens[i]; {
 	case boundaries[t.Text] != "":
-		if left, right := s.operands(i, endsTerm); len(left) > 0 && len(right) > 0 && !s.sameAtBoundary(left, t.Text, right) && !keepsInBounds(s, i, left, right) {
+		if left, right := s.operands(i, endsTerm); len(left) > 0 && len(right) > 0 && !s.sameAtBoundary(left, t.Text, right) {
 			s.swap(Boundary, i, boundaries[t.Text])
 		}
 	case opposites[t.Text] != "":

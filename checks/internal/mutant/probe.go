@@ -33,17 +33,14 @@ func addDifference(s site, i int, m *Mutant) {
 	if m.start < start || end < m.end {
 		return
 	}
-	edit := func(with string) *Mutant {
-		return &Mutant{Path: m.Path, Line: m.Line, Function: m.Function, file: s.file, start: start, end: end, with: with}
-	}
 	not, and, or := "!", "&&", "||"
 	if s.language == source.Python {
 		not, and, or = "not ", "and", "or"
 	}
 	was := "(" + s.file.between(condition) + ")"
 	now := "(" + s.file.Text[start:m.start] + m.with + s.file.Text[m.end:end] + ")"
-	m.Opposite = edit("(" + not + was + ")")
-	m.Difference = edit(fmt.Sprintf("((%s) != (%s) %s %s %s %s)", not+was, not+now, and, crashingConditions[s.language], or, was))
+	m.Opposite = s.replacing(condition, "("+not+was+")")
+	m.Difference = s.replacing(condition, fmt.Sprintf("((%s) != (%s) %s %s %s %s)", not+was, not+now, and, crashingConditions[s.language], or, was))
 }
 
 // choiceAround returns the whole condition of the branch, case or conditional expression that holds the operator at i.
@@ -95,7 +92,7 @@ func wrongResult(s site, condition []source.Token) *Mutant {
 	case s.language != source.Python:
 		with += ";"
 	}
-	return &Mutant{Path: s.file.path, Line: exit.Line(), Function: s.in, file: s.file, start: exit.Tokens[0].Offset, end: exit.Tokens[len(exit.Tokens)-1].End(), with: with}
+	return s.replacing(exit.Tokens, with)
 }
 
 // success is a return that reports no error, in place of a statement that does.
