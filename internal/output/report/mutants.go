@@ -59,9 +59,12 @@ func showMutant(p *page, f record.Finding) {
 	}
 }
 
-// MutationNotices marks the first few survivors, one in each file before a second in any. They are notices, whatever their severity.
+// MutationNotices marks the few widest gaps, one in each file before a second in any. They are notices, whatever their severity.
 func MutationNotices(run record.Run, most int) []Annotation {
-	byFile := lo.PartitionBy(run.Survivors(), func(f record.Finding) string { return f.File })
+	lines := func(f record.Finding) int { return max(0, f.EndLine-f.Line) + len(f.Places) }
+	survivors := run.Survivors()
+	slices.SortStableFunc(survivors, func(a, b record.Finding) int { return lines(b) - lines(a) })
+	byFile := lo.PartitionBy(survivors, func(f record.Finding) string { return f.File })
 	chosen := lo.Interleave(byFile...)
 	return lo.Map(chosen[:min(len(chosen), most)], func(f record.Finding, _ int) Annotation {
 		return Annotation{

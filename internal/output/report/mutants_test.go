@@ -1,8 +1,11 @@
 package report
 
 import (
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/samber/lo"
 
 	"doubt/internal/record"
 )
@@ -14,5 +17,18 @@ func TestTheMutationLineNamesFilesThatWereLeftOut(t *testing.T) {
 	})
 	if !strings.Contains(line, "Not checked: mutants in shop") || strings.Count(line, "not tried") != 1 || strings.Contains(line, "\n") {
 		t.Errorf("got %q", line)
+	}
+}
+
+func TestNoticesGoToTheWidestGapsOfEachFile(t *testing.T) {
+	var run record.Run
+	for _, f := range []record.Finding{
+		{File: "a.py", Line: 1}, {File: "a.py", Line: 5, Places: make([]record.Place, 2)}, {File: "a.py", Line: 20, EndLine: 30}, {File: "b.py", Line: 2},
+	} {
+		f.Source, f.State, f.Severity = record.FromMutation, record.Open, record.Low
+		run.Findings = append(run.Findings, f)
+	}
+	if got := lo.Map(MutationNotices(run, 3), func(a Annotation, _ int) int { return a.StartLine }); !slices.Equal(got, []int{20, 2, 5}) {
+		t.Errorf("got lines %v", got)
 	}
 }
