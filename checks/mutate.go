@@ -106,7 +106,7 @@ func (a mutationAudit) mutate(ctx context.Context, req MutateRequest) ([]mutatio
 
 const (
 	nothingToBreak = "the change adds no line that is worth breaking"
-	notLoaded      = "no test loads the source; if the set-up builds a copy, move that step to the oracle's run"
+	notLoaded      = "no test loads the source; if the set-up builds a copy, move that step to the oracle's run, and if the code needs a feature, turn it on there"
 )
 
 func (a mutationAudit) skipMutation(why string) { a.run.Status, a.run.Reason = record.Skipped, why }

@@ -95,6 +95,25 @@ func TestTestsOfACopyThatTheSetUpBuiltMeasureNothing(t *testing.T) {
 	}
 }
 
+func TestCodeOfAFeatureThatIsOffIsNotCalledUntested(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "cargo")
+	const adult = "pub fn %s(age: u32) -> bool {\n    age >= 18\n}\n"
+	base := files{
+		"Cargo.toml": "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[lib]\ndoctest = false\n[features]\ndefault = [\"on\"]\non = []\noff = []\n",
+		"src/lib.rs": "#[test]\nfn builds() {}\n#[cfg(feature = \"off\")]\npub mod extra;\n",
+	}
+	added := files{
+		"src/lib.rs":   base["src/lib.rs"] + fmt.Sprintf("#[cfg(feature = \"off\")]\n"+adult+"#[cfg(feature = \"on\")]\n"+adult, "unbuilt", "built"),
+		"src/extra.rs": fmt.Sprintf(adult, "extra"),
+	}
+	c := newChange(t, base, added, "")
+	run := c.mutate(MutateRequest{}, record.Failed)
+	if f := c.only(run); !strings.Contains(f.Issue, "`built` is untested") || len(run.Unchecked) != 1 || !strings.Contains(run.Unchecked[0], "src/extra.rs, src/lib.rs:6:") {
+		t.Errorf("got %q, and unchecked %q", f.Issue, run.Unchecked)
+	}
+}
+
 func TestASuiteThatNeedsWhatAQuickRunLeavesOutIsRunInFull(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "go")

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"doubt/checks/internal/source"
 )
 
@@ -34,7 +36,7 @@ func (f *file) crashBefore(n *node) string {
 
 const neverRun = "this line crashes: no test runs it"
 
-// crashIfUnbroken crashes the statement that ends a block, or each arm of a match that it holds, unless the block or the arm has a mutant.
+// crashIfUnbroken crashes the statement that ends a block, or each arm of a match that it holds, unless the block, the line or the arm has a mutant.
 func crashIfUnbroken(s site, inBlock []*Mutant) {
 	if s.parent == nil || !s.isCode() {
 		return
@@ -43,7 +45,7 @@ func crashIfUnbroken(s site, inBlock []*Mutant) {
 		crashArms(s, inBlock)
 		return
 	}
-	if len(inBlock) > 0 || s.next != nil || len(s.Body) > 0 || isCoveredByHeader(s) || !givesResult(s) {
+	if len(inBlock) > 0 || lo.FromPtr(lo.LastOrEmpty(s.file.mutants)).Line == s.Line() || s.next != nil || len(s.Body) > 0 || isCoveredByHeader(s) || !givesResult(s) {
 		return
 	}
 	with := s.file.crashBefore(s.node) + s.file.between(s.Tokens)

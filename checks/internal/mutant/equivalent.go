@@ -15,7 +15,7 @@ func render(tokens []source.Token) string { return source.Render(tokens, true) }
 var (
 	// inexact is a value that a test can't set to the boundary.
 	inexact = regexp.MustCompile(`(?i)\b(now|utcnow|since|monotonic|perf_counter|time|nanoTime|currentTimeMillis|cap|capacity)\(|\b(elapsed|random|rand|eps|epsilon|tol|tolerance)\b|\de-\d|` +
-		`MAX_(VALUE|SAFE)|MaxInt|MinInt|::MAX|maxsize|1<<[3-6]\d|2\*\*[3-6]\d|max_?iter|(chunk|batch|buf|buffer)_?size`)
+		`MAX_(VALUE|SAFE)|(Max|Min)(Int|Float)|2147483647|::MAX|maxsize|1<<[3-6]\d|2\*\*[3-6]\d|max_?iter|(chunk|batch|buf|buffer)_?size`)
 	// position is a place in a text or a list. Two different things are seldom at the same one.
 	position = regexp.MustCompile(`(?i)(idx|index|pos)$`)
 	sorting  = regexp.MustCompile(`(?i)sort|^func.*\bless\(`)

@@ -57,7 +57,7 @@ func (f *file) neverFails(at *node, call []string, depth int) bool {
 	}
 	scope := "." + call[2]
 	if call[1] != "" { // only the receiver's type is known
-		if !strings.HasPrefix(at.function.Code(), "func("+call[1]+" ") && !strings.HasPrefix(at.function.Code(), "func("+call[1]+"*") {
+		if !isReceiver(at, call[1]) {
 			return false
 		}
 		scope = strings.TrimSuffix(at.function.scope, at.function.name) + call[2]

@@ -28,7 +28,7 @@ const (
 var (
 	// sideCode is kept beside a product, and not tested: at the root, or in any folder that is not a package's name.
 	sideCode = regexp.MustCompile(`(?i)^(scripts?|tools|hack|docs?|ci|\.[\w-]+)/|(^|/)(_?examples?|samples|demos?|([\w.]+[._])?bench(es|marks?)?|fuzz(er)?|profiler|migrations|mocks|test_?(utils?|helpers?|support))/|` +
-		`(^|/)(mock_\w+|\w+_mock)\.go$|` +
+		`(^|/)(mock_\w+|\w+_mock)\.go$|^(internal/)?(gen|generator|codegen)/main\.go$|` +
 		`\.(d\.[cm]?ts|pyi|stories\.\w+|bench\.\w+|config\.[cm]?[jt]s)$|(^|/)(build\.rs|gulpfile\.js|gruntfile\.js)$`)
 	// uncovered is how authors mark code that they have decided not to test.
 	uncovered = regexp.MustCompile(`(?i)pragma: no (cover|mutate)|(istanbul|c8|v8|node:coverage) ignore|stryker disable|coverage:ignore|LCOV_EXCL|\bnocov\b`)
@@ -194,7 +194,7 @@ func (f *file) declare(n *node) *Function {
 	start := n.body[first].First().Offset
 	function.Crash = &Mutant{
 		ID: function.ID, LineID: function.ID, Kind: Unreached, Path: f.path, Line: n.Line(), Function: function, Break: code(n.name) + " crashes at its start",
-		file: f, start: start, end: start, with: f.crashBefore(n.body[first]),
+		gate: gateOf(n), file: f, start: start, end: start, with: f.crashBefore(n.body[first]),
 	}
 	return function
 }

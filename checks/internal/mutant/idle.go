@@ -2,8 +2,11 @@ package mutant
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/samber/lo"
 
 	"doubt/checks/internal/source"
 )
@@ -38,6 +41,25 @@ func isForElsewhere(n *node) bool {
 	from, to := n.condition()
 	return (n.keyword() == "if" || n.keyword() == "except" || len(n.Body) == 0) && elsewhere.MatchString(n.Code()) ||
 		!n.hasElse() && !n.isGuard() && debugging.MatchString(words(n.Tokens[from:to]))
+}
+
+// gateOf returns the nearest statement, from this one outwards, that only a Rust feature builds, or nil.
+func gateOf(n *node) *node {
+	for n != nil && featureOf(n) == "" {
+		n = n.parent
+	}
+	return n
+}
+
+// featureOf returns a statement's attributes that ask for a feature.
+func featureOf(n *node) string {
+	var found string
+	for _, attribute := range n.Attributes {
+		if strings.HasPrefix(attribute.Code(), "#[cfg(") && hasWord(attribute.Tokens, "feature") {
+			found += attribute.Text()
+		}
+	}
+	return found
 }
 
 // commentOn is what the comments above a branch, and those before its first statement, say.
@@ -104,7 +126,7 @@ func (f *file) isIdle(n *node) bool {
 	if n.function == n {
 		return f.onlyExplainsError(n)
 	}
-	return f.isUnreachable(n) || f.isUnread(n) || onlyChoosesError(n) || onlyWordsCrash(n) || isEmptyCase(n)
+	return f.isUnreachable(n) || f.isUnread(n) || onlyChoosesError(n) || onlyWordsCrash(n) || isEmptyCase(n) || onlyReserves(n) || f.callsIdleHelper(n)
 }
 
 // isEmptyCase reports whether a statement is a case of a Go switch that does nothing, as do all after it.
@@ -115,4 +137,40 @@ func isEmptyCase(n *node) bool {
 		}
 	}
 	return true
+}
+
+// reserving is a Go assignment of an empty slice with room in it.
+var reserving = regexp.MustCompile(`^[\w.]+=make\(\[\][^,]+,0,.+\)$`)
+
+// onlyReserves reports whether a branch compares sizes only to make room.
+func onlyReserves(n *node) bool {
+	from, to := n.condition()
+	isOrdered := slices.ContainsFunc(n.Tokens[from:to], func(t source.Token) bool { return boundaries[t.Text] != "" })
+	if !isOrdered || n.keyword() != "if" || n.hasElse() || len(n.body) != 1 || !reserving.MatchString(n.body[0].Code()) {
+		return false
+	}
+	name := localOf(n.body[0])
+	return hasWord(n.Tokens, "cap") || n.previous != nil && name != "" && localOf(n.previous) == name // it is still empty
+}
+
+// callsIdleHelper reports whether a statement only calls a function of its own file that only reports, frees or waits.
+func (f *file) callsIdleHelper(n *node) bool {
+	callee := n.callee()
+	if len(callee) == 0 || len(n.Body) > 0 || len(callee) > 2 || len(callee) == 2 && !isReceiver(n, callee[0].Text) {
+		return false
+	}
+	name := callee[len(callee)-1].Text
+	declared := lo.Filter(f.uses[name], func(use *node, _ int) bool { return use.function == use && use.name == name })
+	return len(declared) == 1 && isPrivate(declared[0]) && len(declared[0].body) > 0 && !hasCall(n.language, n.Tokens[slices.Index(n.Tokens, callee[len(callee)-1])+1:]) &&
+		lo.EveryBy(declared[0].body, func(inner *node) bool {
+			return inner.onlyReports() || inner.isUpkeep() && !checking[inner.keyword()] || inner.Tokens[0].Kind == source.String && inner.next != nil
+		})
+}
+
+// checking starts upkeep that a caller may rely on.
+var checking = source.WordSet(`assert assert_eq assert_ne super`)
+
+// isReceiver reports whether a name is the value whose method holds the statement.
+func isReceiver(n *node, name string) bool {
+	return selves[name] || n.function != nil && (strings.HasPrefix(n.function.Code(), "func("+name+" ") || strings.HasPrefix(n.function.Code(), "func("+name+"*"))
 }

@@ -53,6 +53,8 @@ type Mutant struct {
 	// Run is the first line of the statements in a row that work on one value, if the mutant is in one of them, or else 0.
 	Run int
 
+	// gate is the Rust item or statement around the mutant that only a feature builds.
+	gate       *node
 	file       *file
 	start, end int
 	with       string
@@ -82,8 +84,22 @@ func (m *Mutant) Harmless() []byte {
 	return m.file.encode("\n" + m.file.Text)
 }
 
-// Unparsable is the file with a syntax error, which fails whatever loads it.
-func (m *Mutant) Unparsable() []byte { return m.file.encode(m.file.Text + "\n)]}\n") }
+// Unit names what the tests load either whole or not at all: the file, or the place in it that only a feature builds.
+func (m *Mutant) Unit() string {
+	if m.gate == nil {
+		return m.Path
+	}
+	return fmt.Sprintf("%s:%d", m.Path, m.gate.Line())
+}
+
+// Unloadable is the file with an error, which fails whatever loads the mutant's unit.
+func (m *Mutant) Unloadable() []byte {
+	if m.gate == nil {
+		return m.file.encode(m.file.Text + "\n)]}\n")
+	}
+	start := m.gate.First().Offset
+	return m.file.encode(m.file.Text[:start] + featureOf(m.gate) + ` compile_error!("mutant"); ` + m.file.Text[start:])
+}
 
 // Disguised returns the original and the mutant, each with the other's lines in a comment.
 // A test that reads the source, and does not run it, then gives another result on one of them.

@@ -47,7 +47,7 @@ const maxOfAKind = 3
 
 // replacing is the edit that puts with in place of the tokens.
 func (s site) replacing(tokens []source.Token, with string) *Mutant {
-	return &Mutant{Path: s.file.path, Line: tokens[0].Line, Function: s.in, file: s.file, start: tokens[0].Offset, end: tokens[len(tokens)-1].End(), with: with}
+	return &Mutant{Path: s.file.path, Line: tokens[0].Line, Function: s.in, gate: gateOf(s.node), file: s.file, start: tokens[0].Offset, end: tokens[len(tokens)-1].End(), with: with}
 }
 
 // add records the mutant that puts with in place of the tokens, if the change wrote the line.

@@ -22,10 +22,30 @@ func localOf(n *node) string {
 	return target[len(target)-1].Text
 }
 
+var (
+	adding = regexp.MustCompile(`^(\w+)\.([aA]ppend|extend|push|push_str|[aA]dd)\(`)
+	// fresh sets a variable to a list or a text that nothing else holds.
+	fresh = regexp.MustCompile(`=(\[.*\]|new (ArrayList|List|StringBuilder)\b.*|(String|Vec)::new\(\))$`)
+)
+
+// addedTo returns the name of the list or text that a statement only adds to, or else "".
+func addedTo(n *node) string {
+	if m := adding.FindStringSubmatch(n.Code()); m != nil && len(n.callee()) == 2 && !hasCall(n.language, n.Tokens[3:]) {
+		return m[1]
+	}
+	return ""
+}
+
 // isUnread reports whether all that a statement does is to set a local variable which nothing reads, but for a log, a message, a wait or a capacity.
 func (f *file) isUnread(n *node) bool {
 	if isBranch(n) {
-		return len(n.body) > 0 && !n.hasElse() && !slices.ContainsFunc(n.body, func(inner *node) bool { return !f.isUnread(inner) })
+		return len(n.body) > 0 && (!n.hasElse() || f.isUnread(n.next)) && !slices.ContainsFunc(n.body, func(inner *node) bool { return !f.isUnread(inner) })
+	}
+	if name := addedTo(n); name != "" {
+		return slices.ContainsFunc(f.uses[name], func(use *node) bool {
+			return use.function == n.function && localOf(use) == name && fresh.MatchString(use.Code())
+		}) &&
+			f.isUnreadLocal(n, name)
 	}
 	name := localOf(n)
 	if name == "" || !n.isCode() || len(n.Body) > 0 || hasCall(n.language, n.Tokens) || indexOutside(n.Tokens, ",") >= 0 {
@@ -44,6 +64,7 @@ func (f *file) isUnreadLocal(n *node, name string) bool {
 			return false
 		case use.Code() == "let "+name || use.Code() == "var "+name:
 			declared = true
+		case addedTo(use) == name:
 		case localOf(use) == name && !hasWord(use.Tokens[i:], name):
 			declared = declared || len(target) > 1 || use.Tokens[i].Text == ":="
 		case !onlyTunesWith(use, name):
@@ -53,7 +74,7 @@ func (f *file) isUnreadLocal(n *node, name string) bool {
 	return declared && (n.language != source.Rust || !strings.Contains(f.Text, "{"+name)) // as in a format string
 }
 
-var measuring = regexp.MustCompile(`^(len|size|length|min|max|abs|round|u?int\d*|float\d*|Len|Min|Max)$`)
+var measuring = regexp.MustCompile(`^(len|size|length|min|max|abs|round|str|repr|u?int\d*|float\d*|Len|Min|Max)$`)
 
 // hasCall reports whether the tokens call something that may have an effect.
 func hasCall(language source.Language, tokens []source.Token) bool {

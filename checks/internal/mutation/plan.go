@@ -138,10 +138,10 @@ func (p *plan) forget(test record.TestID) {
 	maps.DeleteFunc(p.outcomes, func(_ *mutant.Mutant, found outcome) bool { return found.killer != nil && *found.killer == test })
 }
 
-// leaveOut drops a file's mutants, with what was known of them.
-func (p *plan) leaveOut(path string) {
-	p.order = slices.DeleteFunc(p.order, func(m *mutant.Mutant) bool { return m.Path == path })
-	maps.DeleteFunc(p.outcomes, func(m *mutant.Mutant, _ outcome) bool { return m.Path == path })
+// leaveOut drops a unit's mutants, with what was known of them.
+func (p *plan) leaveOut(unit string) {
+	p.order = slices.DeleteFunc(p.order, func(m *mutant.Mutant) bool { return m.Unit() == unit })
+	maps.DeleteFunc(p.outcomes, func(m *mutant.Mutant, _ outcome) bool { return m.Unit() == unit })
 }
 
 func (p *plan) counts() record.Mutants {

@@ -12,6 +12,7 @@ import (
 
 	"doubt/checks/internal/mutant"
 	"doubt/checks/internal/oracle"
+	"doubt/checks/internal/source"
 	"doubt/internal/record"
 	"doubt/internal/text"
 )
@@ -54,7 +55,7 @@ type Result struct {
 	// Head is a run of the tests with no mutant. Failing are those that fail there steadily: with any, nothing was tried.
 	Head           record.TestRun
 	Failing, Flaky []record.TestID
-	// Unloaded are the files whose mutants were left out, since the tests may run a copy that the set-up made.
+	// Unloaded are the units whose mutants were left out, since the tests run a copy that the set-up made, or lack a feature.
 	Unloaded []string
 }
 
@@ -126,7 +127,7 @@ func (s *search) tryAll(ctx context.Context) error {
 			if found.result == record.MutantSurvived {
 				found, err = s.probe(ctx, tester, m)
 			}
-			if found.result == record.MutantSurvived && s.SetupMayBuild {
+			if found.result == record.MutantSurvived && (s.SetupMayBuild || source.LanguageOf(m.Path) == source.Rust) { // a feature may be off
 				found, err = s.confirmLoaded(ctx, tester, m)
 			}
 			s.locked(func() { s.plan.settle(m, found) })

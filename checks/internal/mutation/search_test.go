@@ -160,6 +160,17 @@ func TestNothingIsTriedOnARedSuite(t *testing.T) {
 	}
 }
 
+func TestAnOracleWithNoTestsDoesNotStopTheOthers(t *testing.T) {
+	result := mustRun(t, newSearch(func(ctx context.Context, edit Edit, request oracle.Request) (record.TestRun, error) {
+		run, err := suite{"test": catches("price / 2", "BaseException")}.run(ctx, edit, request)
+		run.Results = append(run.Results, record.TestResult{ID: record.TestID{Oracle: "wrapper"}, Status: record.Fail, Fault: record.FaultNoTests})
+		return run, err
+	}, mutantsOf("a.py", fee)))
+	if result.Counts.Killed != 1 || len(result.Gaps) != 3 {
+		t.Errorf("got %+v, failing %v and %q", result.Counts, result.Failing, issues(result))
+	}
+}
+
 func TestATestThatNeedsTheOthersKillsOnlyAmongThem(t *testing.T) {
 	tests := suite{"first": always, "test_fee": catches("price / 2", "BaseException")}
 	result := mustRun(t, newSearch(func(ctx context.Context, edit Edit, request oracle.Request) (record.TestRun, error) {

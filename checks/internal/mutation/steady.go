@@ -35,7 +35,7 @@ type evidence struct {
 	failedSteadily, passedAgain map[record.TestID]bool
 	// killers lists the tests that killed a mutant of each file.
 	killers map[string][]record.TestID
-	// loads says whether the tests fail when a file can't be parsed.
+	// loads says whether the tests fail when a mutant's unit has an error.
 	loads map[string]bool
 	// orderMatters is set once a test has failed on the head without the others. From then on all run together.
 	orderMatters bool
@@ -61,7 +61,7 @@ func (s *search) testHead(ctx context.Context) ([]record.TestID, error) {
 	if err != nil || len(failing) == 0 || hasFault(s.head, record.FaultTimeout) {
 		return failing, err
 	}
-	if run, err := s.Testers[0](ctx, Edit{}, oracle.Request{}); err != nil || len(run.With(record.Fail)) > 0 {
+	if run, err := s.Testers[0](ctx, Edit{}, oracle.Request{}); err != nil || len(failures(run)) > 0 {
 		return failing, err
 	}
 	s.pace = 0
@@ -79,11 +79,10 @@ func (s *search) warmUp(ctx context.Context) (failing []record.TestID, err error
 	}); err != nil {
 		return nil, err
 	}
-	failed := func(run record.TestRun, _ int) []record.TestID { return record.IDs(run.With(record.Fail)) }
-	s.head = lo.MinBy(runs, func(a, b record.TestRun) bool { return len(failed(a, 0)) < len(failed(b, 0)) })
-	s.clock.whole, failing = s.head.Duration, failed(s.head, 0)
-	s.tests.flaky = lo.Without(lo.Uniq(lo.FlatMap(runs, failed)), failing...)
-	if didNotBuild(s.head) || hasFault(s.head, record.FaultTimeout) || hasFault(s.head, record.FaultNoTests) {
+	s.head = lo.MinBy(runs, func(a, b record.TestRun) bool { return len(failures(a)) < len(failures(b)) })
+	s.clock.whole, failing = s.head.Duration, failures(s.head)
+	s.tests.flaky = lo.Without(lo.Uniq(lo.FlatMap(runs, func(run record.TestRun, _ int) []record.TestID { return failures(run) })), failing...)
+	if didNotBuild(s.head) || hasFault(s.head, record.FaultTimeout) || hasFault(s.head, record.FaultNoTests) && len(s.head.With(record.Pass)) == 0 {
 		return failing, nil
 	}
 	for n, start := 0, time.Now(); n < redReruns && len(failing) > 0 && time.Since(start) < redTime; n++ {
@@ -94,6 +93,12 @@ func (s *search) warmUp(ctx context.Context) (failing []record.TestID, err error
 		s.tests.flaky, failing = append(s.tests.flaky, flipped...), lo.Without(failing, flipped...)
 	}
 	return failing, nil
+}
+
+// failures leaves out an oracle that has no tests, where another has.
+func failures(run record.TestRun) []record.TestID {
+	hasTests := len(run.With(record.Pass)) > 0
+	return record.IDs(slices.DeleteFunc(run.With(record.Fail), func(r record.TestResult) bool { return hasTests && r.Fault == record.FaultNoTests }))
 }
 
 // judgeFailures says whether a run's failures kill the mutant. It gives no result where only flaky tests failed.

@@ -106,7 +106,7 @@ func (s *search) runUnlessHung(ctx context.Context, tester Tester, m *mutant.Mut
 
 func (s *search) timed(ctx context.Context, tester Tester, edit Edit, request oracle.Request) (record.TestRun, error) {
 	run, err := tester(ctx, edit, request)
-	if err == nil && len(run.With(record.Fail)) == 0 {
+	if err == nil && len(failures(run)) == 0 {
 		s.locked(func() { s.clock.slowest = max(s.clock.slowest, run.Duration) })
 	}
 	return run, err
