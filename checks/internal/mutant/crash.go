@@ -34,11 +34,11 @@ func (f *file) crashBefore(n *node) string {
 	return strings.TrimSuffix(crash, ";") + "; "
 }
 
-const neverRun = "this line crashes: no test runs it"
+const lineCrashes = "this line crashes"
 
 // crashIfUnbroken crashes the statement that ends a block, or each arm of a match that it holds, unless the block, the line or the arm has a mutant.
 func crashIfUnbroken(s site, inBlock []*Mutant) {
-	if s.parent == nil || !s.isCode() {
+	if s.parent == nil || !s.isCode() || inMacro.MatchString(s.parent.Code()) {
 		return
 	}
 	if isArms(s.node) {
@@ -48,21 +48,45 @@ func crashIfUnbroken(s site, inBlock []*Mutant) {
 	if len(inBlock) > 0 || lo.FromPtr(lo.LastOrEmpty(s.file.mutants)).Line == s.Line() || s.next != nil || len(s.Body) > 0 || isCoveredByHeader(s) || !givesResult(s) {
 		return
 	}
-	with := s.file.crashBefore(s.node) + s.file.between(s.Tokens)
-	if s.bare && !isLabel(s.language, s.parent.Statement) {
+	if s.language == source.Rust && isLiteral(s.Tokens) {
+		fixLiteral(s, s.Tokens)
+		return
+	}
+	with, isCase := s.file.crashBefore(s.node)+s.file.between(s.Tokens), isLabel(s.language, s.parent.Statement)
+	if s.bare && !isCase {
 		with = "{ " + with + " }"
 	}
-	m := s.add(Unreached, s.Line(), s.Tokens, with, neverRun)
-	if isLabel(s.language, s.parent.Statement) {
+	if m := s.add(Unreached, s.Line(), s.Tokens, with, lineCrashes); isCase && s.parent.parent != nil {
 		m.Run = s.parent.parent.Line()
 	}
 }
+
+// inMacro ends the header of a block that a Rust macro reads, and that need not hold statements.
+var inMacro = regexp.MustCompile(`\w!\(?\{\}`)
+
+// fixLiteral changes a number or a truth value, which also shows a test that runs it and checks nothing.
+func fixLiteral(s site, value []source.Token) *Mutant {
+	other := s.constants(value)[0]
+	return s.add(Constant, value[0].Line, value, other, "this gives "+code(other)+" in place of "+code(s.file.between(value)))
+}
+
+// crashTable crashes a new function that has no mutant, since it only chooses between texts.
+func (f *file) crashTable(n *node, function *Function) {
+	chooses := slices.ContainsFunc(n.body, func(inner *node) bool { return hasWord(inner.Tokens, "switch") || hasWord(inner.Tokens, "match") })
+	givesText := source.Any(n.Body, func(s *source.Statement) bool { return textResult.MatchString(s.Code()) })
+	if function.Crash != nil && chooses && givesText && !tuning.MatchString(words([]source.Token{{Text: n.name}})) {
+		crash := *function.Crash
+		f.mutants = append(f.mutants, &crash)
+	}
+}
+
+var textResult = regexp.MustCompile(`(\breturn ?|[=-]>)""`)
 
 // isCoveredByHeader reports whether a statement's branch is broken by its condition, or was judged not worth breaking there.
 func isCoveredByHeader(s site) bool {
 	from, to := s.parent.condition()
 	if from == to {
-		return isLastResort(s.parent.Tokens, s.function)
+		return isLastResort(s.parent.Tokens, s.function) || timingOut.MatchString(s.parent.Code())
 	}
 	return s.fails() || s.parent.isGuard() && s.file.added(s.parent.Line()) || s.parent.Line() == s.Line()
 }
@@ -75,6 +99,8 @@ func isLastResort(header []source.Token, function *node) bool {
 
 var (
 	handlers = source.WordSet(`catch except`)
+	// timingOut is the header of a case or a handler for a time-out.
+	timingOut = regexp.MustCompile(`^(case|catch|except)\b.*(Time[oO]ut|time\.After\(|[tT]imer\.C\b)`)
 	// anyError is a Python handler that is there for the unforeseen.
 	anyError = regexp.MustCompile(`^except(:| (Base)?Exception\b)`)
 )
@@ -82,7 +108,7 @@ var (
 // givesResult reports whether a block's last statement gives a value or an error, or is how a handler gets over one.
 func givesResult(s site) bool {
 	if handlers[s.parent.keyword()] {
-		return !anyError.MatchString(s.parent.Code()) && (exits[s.keyword()] || s.keyword() == "pass")
+		return !anyError.MatchString(s.parent.Code()) && !guardsUpkeep(s.parent) && (exits[s.keyword()] || s.keyword() == "pass")
 	}
 	value := s.expression()
 	switch {
@@ -97,8 +123,17 @@ func givesResult(s site) bool {
 	return isComputed(s, value) && (s.language != source.Go || !s.file.passesOnInVain(s.node, 0) && render(value) != "err")
 }
 
-// wording is Rust that only makes text or a panic.
-var wording = regexp.MustCompile(`^(format|write|writeln|panic|unreachable|unimplemented|todo)!|^""\.\w+\(\)$|^\w+\.write_str\(""\)$`)
+// guardsUpkeep reports whether all that a handler's try does is to report, free or wait.
+func guardsUpkeep(handler *node) bool {
+	try := handler
+	for try != nil && handlers[try.keyword()] {
+		try = try.previous
+	}
+	return try != nil && lo.EveryBy(try.body, func(n *node) bool { return n.onlyReports() || n.isUpkeep() })
+}
+
+// wording is Rust that only makes text, a wait or a panic.
+var wording = regexp.MustCompile(`^(format|write|writeln|panic|unreachable|unimplemented|todo)!|^""\.\w+\(\)$|^\w+\.write_str\(""\)$|\.fmt\(\w+\)$|^(\w+::)*Duration::`)
 
 func isComputed(s site, value []source.Token) bool {
 	return !s.isFillerResult(value) && !wording.MatchString(source.Render(value, false)) && value[0].Text != "continue" && value[0].Text != "break"
@@ -110,19 +145,29 @@ func isArms(n *node) bool {
 }
 
 func crashArms(s site, others []*Mutant) {
-	for _, arm := range source.Split(s.Tokens) {
+	arms := source.Split(s.Tokens)
+	for i, arm := range arms {
 		arrow := indexOutside(arm, "=>")
-		if arrow < 1 || arrow+1 == len(arm) {
+		if isCut := i+1 < len(arms) && !hasWord(arms[i+1], "=>"); arrow < 1 || arrow+1 == len(arm) || isCut || arm[0].Text == "#" {
 			continue
 		}
 		value := arm[arrow+1:]
-		isBroken := slices.ContainsFunc(others, func(m *Mutant) bool { return arm[0].Line <= m.Line && m.Line <= value[len(value)-1].Line })
-		if isBroken || indexOutside(value, "{") >= 0 && len(s.Body) > 0 || !isComputed(s, value) || isLastResort(arm, s.function) || passesOn.MatchString(render(arm)) {
-			continue
+		switch isBroken := slices.ContainsFunc(others, func(m *Mutant) bool { return arm[0].Line <= m.Line && m.Line <= value[len(value)-1].Line }); {
+		case isBroken || isIdleArm(s, arm, value):
+		case isLiteral(value):
+			fixLiteral(s, value).Run = s.parent.Line()
+		default:
+			s.add(Unreached, value[0].Line, value, "{ "+s.file.crashBefore(s.node)+s.file.between(value)+" }", lineCrashes).Run = s.parent.Line()
 		}
-		s.add(Unreached, value[0].Line, value, "panic!()", neverRun).Run = s.parent.Line()
 	}
 }
 
-// passesOn is an arm that hands on an error or a None, as ? does.
-var passesOn = regexp.MustCompile(`^Err\(\w+\)=>(return )?Err\(|^None=>(return )?None$`)
+// passesOn is an arm that hands on an error or a None, as ? does, or gets over a poisoned lock.
+var passesOn = regexp.MustCompile(`^Err\(\w+\)=>((return )?(Some\()?Err\(|\w+\.into_inner\()|^None=>(return )?None$`)
+
+// isIdleArm reports whether an arm is a block, which has its own mutants, or gives nothing that a test should check.
+func isIdleArm(s site, arm, value []source.Token) bool {
+	alone := &node{Statement: &source.Statement{Tokens: value}, language: s.language}
+	return indexOutside(value, "{") >= 0 && len(s.Body) > 0 || !isComputed(s, value) || alone.onlyReports() || alone.isUpkeep() ||
+		isLastResort(arm, s.function) || passesOn.MatchString(render(arm))
+}

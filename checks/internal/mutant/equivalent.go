@@ -255,7 +255,7 @@ func (s site) isShortcut(condition []source.Token) bool {
 // emptyValue is nothing, however its language lets that be written.
 var emptyValue = regexp.MustCompile(`^(nil|null|undefined|None|""|\[\]|\{\}|\(\)|Ok\(\(\)\)|this|self|NotImplemented|void 0|zero|default(\(.*\))?|[sS]tring\.Empty|` +
 	`(\[\]\w+|\(\*[\w.]+\)|map\[\w+\]\w+|\w+\.[A-Z]+)\(nil\)|(\[\]|map\[\w+\])[\w.*]+\{\}|\*new\(\w+\)|(u?int\d*|float\d+)\(0\)|(null|undefined)( as .*|!)|\([\w.<>?]+\)null|(\w+\.)?cast\(.*,None\)|` +
-	`(String|Vec)::new\(\)|vec!\[\]|\w+::default\(\)|""\.(to_string|to_owned|into)\(\))$`)
+	`(String|Vec)::(new\(\)|with_capacity\(\w+\))|([\w.]+\.)?([gG]etLogger|assertNever)\([^()]*\)|vec!\[\]|\w+::default\(\)|""\.(to_string|to_owned|into)\(\))$`)
 
 // isKnownEmpty reports whether a result is a variable that its branch has just found to be empty.
 func isKnownEmpty(n *node, value []source.Token) bool {

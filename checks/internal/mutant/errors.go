@@ -130,7 +130,7 @@ func onlyChoosesError(n *node) bool {
 	for at := n; at.parent != nil; at = at.parent {
 		for later := at.next; later != nil; later = later.next {
 			if class, fails := errorOf(later); fails {
-				return !slices.ContainsFunc(passed, func(p *node) bool { return hasEffect(p, class, false) })
+				return !slices.ContainsFunc(passed, func(p *node) bool { return hasEffect(p, class, false) }) && !setsErrorData(n, later)
 			}
 			if len(passed) > maxPassed || !isBranch(later) && localOf(later) == "" && !later.onlyReports() {
 				return false
@@ -142,6 +142,12 @@ func onlyChoosesError(n *node) bool {
 		}
 	}
 	return false
+}
+
+// setsErrorData reports whether a statement or its body sets a variable that a failure carries.
+func setsErrorData(n, failure *node) bool {
+	open := indexOutside(failure.Tokens, "(")
+	return open > 0 && isErrorData(failure.Tokens, open, localOf(n)) || slices.ContainsFunc(n.body, func(inner *node) bool { return setsErrorData(inner, failure) })
 }
 
 // hasEffect reports whether a statement does more than branch, set a local variable, report, or fail with the class.

@@ -178,6 +178,8 @@ func (n *node) ignored() []bool {
 		switch {
 		case t.Kind == source.String && n.language != source.Go:
 			inString = max(0, inString+interpolation(t.Text))
+		case t.Text == "#" && strings.HasPrefix(render(lo.Subset(n.Tokens, i, 4)), "#[cfg("): // an arm or a field that may not be built
+			mark(i, extend(n.Tokens, i, 1, func(t source.Token) bool { return t.Text == "," }))
 		case t.Text == "(" && isTuned(n.Tokens, i):
 			mark(i, source.Closer(n.Tokens, i))
 		case i > 0 && (t.Text == "=" || t.Text == ":") && n.Tokens[i-1].Kind == source.Word && tuning.MatchString(words(n.Tokens[i-1:i])):

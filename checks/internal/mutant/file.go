@@ -181,7 +181,10 @@ func (f *file) visit(nodes []*node, function *Function) {
 			s.mutate()
 			crashIfUnbroken(s, f.mutants[had:])
 		}
-		f.visit(n.body, inner)
+		before := len(f.mutants)
+		if f.visit(n.body, inner); n.function == n && len(f.mutants) == before {
+			f.crashTable(n, inner)
+		}
 	}
 }
 

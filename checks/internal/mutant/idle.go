@@ -19,7 +19,7 @@ var (
 		`runtime\.(GOOS|GOARCH|Version)|process\.(platform|versions?|browser|env\.NODE_ENV)\b|require\.main|IsOSPlatform|OperatingSystem\.Is|Build\.VERSION|` +
 		`\b(WIN|WINDOWS|IS_(OS_)?(WIN\w*|MAC\w*|LINUX|PYPY)|PYPY|PY[23]\w*|__DEV__|__debug__)\b|\bhasattr\((os|sys|signal|socket),|` +
 		`\btypeof (window|document|navigator|process|global|globalThis|module|define|require|Buffer|Symbol|BigInt|Deno|Bun|Intl|Reflect|Text(En|De)coder)[!=]|` +
-		`cfg(_attr)?!?\(.*(windows|target_|not\(unix|debug_assertions|mutants)|mutants::skip|ExcludeFromCodeCoverage|^@(\w+\.)?(Generated|overload|abstractmethod)\b|` +
+		`cfg(_attr)?!?\(.*(windows|target_|not\(unix|debug_assertions|mutants)|^(else )?if!? ?cfg!\(feature=|mutants::skip|ExcludeFromCodeCoverage|^@(\w+\.)?(Generated|overload|abstractmethod)\b|` +
 		`^except\(? ?(Import|ModuleNotFound)Error|\.(To|From)Slash\(\w+\)$|` +
 		`^(else )?(if|elif)\b.*(\b_?[iI]s_?[wW]in(dows|32)|\b(opts|options)\.windows|\b(filepath\.Separator|os\.PathSeparator|os\.sep|path\.sep)[!=]==?"")(\W|$)`)
 	// debugging is a whole condition that turns on output for a developer.
@@ -53,13 +53,13 @@ func gateOf(n *node) *node {
 
 // featureOf returns a statement's attributes that ask for a feature.
 func featureOf(n *node) string {
-	var found string
+	var found strings.Builder
 	for _, attribute := range n.Attributes {
 		if strings.HasPrefix(attribute.Code(), "#[cfg(") && hasWord(attribute.Tokens, "feature") {
-			found += attribute.Text()
+			found.WriteString(attribute.Text())
 		}
 	}
-	return found
+	return found.String()
 }
 
 // commentOn is what the comments above a branch, and those before its first statement, say.
@@ -126,7 +126,7 @@ func (f *file) isIdle(n *node) bool {
 	if n.function == n {
 		return f.onlyExplainsError(n)
 	}
-	return f.isUnreachable(n) || f.isUnread(n) || onlyChoosesError(n) || onlyWordsCrash(n) || isEmptyCase(n) || onlyReserves(n) || f.callsIdleHelper(n)
+	return f.isUnreachable(n) || f.isUnread(n) || onlyChoosesError(n) || onlyWordsCrash(n) || isEmptyCase(n) || featureOf(n) != "" && n.parent != nil && isArms(n) || onlyReserves(n) || f.callsIdleHelper(n)
 }
 
 // isEmptyCase reports whether a statement is a case of a Go switch that does nothing, as do all after it.
@@ -153,7 +153,7 @@ func onlyReserves(n *node) bool {
 	return hasWord(n.Tokens, "cap") || n.previous != nil && name != "" && localOf(n.previous) == name // it is still empty
 }
 
-// callsIdleHelper reports whether a statement only calls a function of its own file that only reports, frees or waits.
+// callsIdleHelper reports whether a statement only calls a function of its own file that only reports, or puts a value back in a pool.
 func (f *file) callsIdleHelper(n *node) bool {
 	callee := n.callee()
 	if len(callee) == 0 || len(n.Body) > 0 || len(callee) > 2 || len(callee) == 2 && !isReceiver(n, callee[0].Text) {
@@ -162,13 +162,18 @@ func (f *file) callsIdleHelper(n *node) bool {
 	name := callee[len(callee)-1].Text
 	declared := lo.Filter(f.uses[name], func(use *node, _ int) bool { return use.function == use && use.name == name })
 	return len(declared) == 1 && isPrivate(declared[0]) && len(declared[0].body) > 0 && !hasCall(n.language, n.Tokens[slices.Index(n.Tokens, callee[len(callee)-1])+1:]) &&
-		lo.EveryBy(declared[0].body, func(inner *node) bool {
-			return inner.onlyReports() || inner.isUpkeep() && !checking[inner.keyword()] || inner.Tokens[0].Kind == source.String && inner.next != nil
-		})
+		lo.EveryBy(declared[0].body, onlyReportsOrPools)
 }
 
-// checking starts upkeep that a caller may rely on.
-var checking = source.WordSet(`assert assert_eq assert_ne super`)
+var pooling = regexp.MustCompile(`(?i)pool\.Put\(\w+\)$`)
+
+func onlyReportsOrPools(n *node) bool {
+	isDoc := n.Tokens[0].Kind == source.String && n.next != nil
+	if isBranch(n) && len(n.body) > 0 {
+		return lo.EveryBy(n.body, onlyReportsOrPools)
+	}
+	return isDoc || pooling.MatchString(n.Code()) || n.onlyReports()
+}
 
 // isReceiver reports whether a name is the value whose method holds the statement.
 func isReceiver(n *node, name string) bool {

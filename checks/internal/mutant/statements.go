@@ -25,7 +25,7 @@ func (s site) branch() {
 	case s.keyword() != "if" || last == nil:
 	case s.isShortcut(condition):
 		if len(s.body) == 1 && len(last.Body) == 0 {
-			s.add(Unreached, line, last.Tokens, crashes[s.language], "the branch for "+code(was)+" crashes: no test takes it").BranchEnd = s.Last().EndLine()
+			s.add(Unreached, line, last.Tokens, crashes[s.language], "the branch for "+code(was)+" crashes").BranchEnd = s.Last().EndLine()
 		}
 	case s.isGuard():
 		m := s.add(NeverTrue, line, condition, s.fixed(condition, false), "the check "+code(was)+" is dropped")
@@ -100,7 +100,16 @@ func (s site) result() {
 		value = source.Split(value)[0]
 		was = s.file.between(value)
 	}
+	results := goResults(s)
+	passesAll := len(results) > 1 && len(source.Split(s.returned())) == 1
+	if passesAll && (len(results) > 2 || !hasWord(results[1], "error")) {
+		return
+	}
 	for _, constant := range s.constants(value) {
+		if passesAll {
+			s.add(Constant, s.Line(), s.expression(), "_, _ = "+was+"; return "+constant+", nil", "this returns "+code(constant+", nil")+" in place of "+code(was))
+			continue
+		}
 		if s.language == source.Go && constant == "nil" && strings.HasSuffix(s.function.Code(), ")error{}") && s.file.passesOnInVain(s.node, 0) {
 			continue
 		}
@@ -111,6 +120,27 @@ func (s site) result() {
 			s.add(Constant, value[0].Line, value, constant, sentence)
 		}
 	}
+}
+
+// goResults returns the results that a Go function lists in brackets.
+func goResults(s site) [][]source.Token {
+	if s.language != source.Go || s.function == nil {
+		return nil
+	}
+	for outer := s.parent; outer != nil && outer != s.function; outer = outer.parent {
+		if hasWord(outer.Tokens, "func") { // a literal has its own
+			return nil
+		}
+	}
+	header := lo.DropRight(s.function.Tokens, len("{}"))
+	if len(header) < 2 || header[len(header)-1].Text != ")" {
+		return nil
+	}
+	open := extend(header, len(header)-1, -1, func(source.Token) bool { return false }) - 1
+	if open < 1 || header[open-1].Text != ")" {
+		return nil
+	}
+	return source.Elements(header[open:])
 }
 
 // returned is the value of a return, of a Rust function's last expression, or of a function that is one expression.

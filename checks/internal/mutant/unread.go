@@ -23,12 +23,12 @@ func localOf(n *node) string {
 }
 
 var (
-	adding = regexp.MustCompile(`^(\w+)\.([aA]ppend|extend|push|push_str|[aA]dd)\(`)
+	adding = regexp.MustCompile(`^((?:\w+_)?(?:msg|message)(?:_\w+|[A-Z]\w*)?)\.([aA]ppend|extend|push|push_str|[aA]dd)\(`)
 	// fresh sets a variable to a list or a text that nothing else holds.
 	fresh = regexp.MustCompile(`=(\[.*\]|new (ArrayList|List|StringBuilder)\b.*|(String|Vec)::new\(\))$`)
 )
 
-// addedTo returns the name of the list or text that a statement only adds to, or else "".
+// addedTo returns the name of the message that a statement only adds to, or else "".
 func addedTo(n *node) string {
 	if m := adding.FindStringSubmatch(n.Code()); m != nil && len(n.callee()) == 2 && !hasCall(n.language, n.Tokens[3:]) {
 		return m[1]
@@ -97,12 +97,23 @@ func onlyTunesWith(n *node, name string) bool {
 		switch t := n.Tokens[i]; {
 		case t.Text == name:
 			return false
-		case t.Text != "(" || !isTuned(n.Tokens, i):
+		case t.Text != "(" || !isTuned(n.Tokens, i) || isErrorData(n.Tokens, i, name):
 		case n.Tokens[i-1].Text != "make" || strings.Contains(render(n.Tokens[i:source.Closer(n.Tokens, i)]), ",0,"): // or it is a length
 			i = source.Closer(n.Tokens, i)
 		}
 	}
 	return true
+}
+
+var errorName = regexp.MustCompile(`(error|exception)$`)
+
+// isErrorData reports whether a name, such as a status, is one whole argument of the error whose arguments open at i.
+func isErrorData(tokens []source.Token, i int, name string) bool {
+	return name != "" && errorName.MatchString(words(nameBefore(tokens, i))) && !tuning.MatchString(words([]source.Token{{Text: name}})) &&
+		slices.ContainsFunc(source.Elements(tokens[i:]), func(argument []source.Token) bool {
+			text := render(argument)
+			return text == name || strings.HasSuffix(text, "="+name)
+		})
 }
 
 // isUnreadArgument reports whether a name, such as a depth, is compared only in checks that the tests can't reach.
