@@ -95,14 +95,14 @@ func (f *file) declarations(scope, name string) []*node {
 	return f.declared[scope]
 }
 
-// packageOf reads the other Go files in a file's folder.
+// packageOf reads the other source files of the same language in a file's folder.
 func packageOf(tree Tree, name string) map[string][]byte {
 	files := map[string][]byte{}
 	if tree == nil {
 		return files
 	}
 	for _, other := range tree.Paths() {
-		if other != name && path.Dir(other) == path.Dir(name) && source.LanguageOf(other) == source.Go && !source.IsTest(other) {
+		if other != name && path.Dir(other) == path.Dir(name) && source.LanguageOf(other) == source.LanguageOf(name) && !source.IsTest(other) {
 			files[other], _ = tree.Read(other) // a function that is not found may fail
 		}
 	}

@@ -58,7 +58,7 @@ type file struct {
 	// nodes are the outermost statements, and uses has every statement that holds each name.
 	nodes []*node
 	uses  map[string][]*node
-	// neighbours reads the rest of a Go package, and declared has the functions that were looked up there.
+	// neighbours reads the rest of a Go or Java package, and declared has the functions that were looked up there.
 	neighbours func() map[string][]byte
 	declared   map[string][]*node
 	mutants    []*Mutant

@@ -124,7 +124,7 @@ func (f *file) isIdle(n *node) bool {
 		return false
 	}
 	if n.function == n {
-		return f.onlyExplainsError(n)
+		return f.onlyExplainsError(n) || f.isUncalled(n)
 	}
 	return f.isUnreachable(n) || f.isUnread(n) || onlyChoosesError(n) || onlyWordsCrash(n) || isEmptyCase(n) || featureOf(n) != "" && n.parent != nil && isArms(n) || onlyReserves(n) || f.callsIdleHelper(n)
 }

@@ -105,6 +105,36 @@ func TestACheckOfAnErrorThatNeverComesIsLeftAlone(t *testing.T) {
 	}
 }
 
+func TestAJavaMethodThatNoCallerCanReachIsLeftAlone(t *testing.T) {
+	const class = "public %s A {\n%s {\nreturn next(a);\n}\npublic Id make(int a) {\nreturn %s;\n}\n}\n"
+	for name, c := range map[string]struct {
+		kind, header, call string
+		files              tree
+		mutated            bool
+	}{
+		"private":                 {"class", "private Id other(int a)", "x", nil, false},
+		"private, and called":     {"class", "private Id other(int a)", "other(a)", nil, true},
+		"by reference":            {"class", "private Id other(int a)", "map(this::other)", nil, true},
+		"by a framework":          {"class", "@Bean private Id other(int a)", "x", nil, true},
+		"by serialization":        {"class", "private Object readResolve()", "x", nil, true},
+		"a constructor":           {"class", "private A(int a)", "x", nil, true},
+		"a package's own":         {"class", "Id other(int a)", "x", nil, true},
+		"an overload":             {"class", "Id make(int a, Clock c)", "make(a)", nil, false},
+		"an overload, and called": {"class", "Id make(int a, Clock c)", "make(a, utc())", nil, true},
+		"called next door":        {"class", "Id make(int a, Clock c)", "x", tree{"a/B.java": "class B {\nId id = a.make(1, c);\n}\n"}, true},
+		"with type arguments":     {"class", "Id make(int a, Map<K, V> m)", "make(a, m)", nil, true},
+		"variadic":                {"class", "Id make(Clock... c)", "make()", nil, true},
+		"for subclasses":          {"class", "protected Id make(int a, Clock c)", "x", nil, true},
+		"with no subclasses":      {"final class", "protected Id make(int a, Clock c)", "x", nil, false},
+		"of an interface":         {"interface", "default Id make(int a, Clock c)", "x", nil, true},
+	} {
+		found := Find(c.files, git.Change{Path: "a/A.java", Hunks: []git.Hunk{{NewStart: 2, NewLines: 3}}}, nil, fmt.Appendf(nil, class, c.kind, c.header, c.call))
+		if len(found) > 0 != c.mutated {
+			t.Errorf("%s: got %d mutants", name, len(found))
+		}
+	}
+}
+
 func TestWhichDroppedGuardsAreTriedWithAWrongResult(t *testing.T) {
 	for _, c := range []struct{ name, guard, want string }{
 		{"a.go", "func F(s string) (int, error) {\nn, err := g(s)\nif err != nil {\nreturn 0, err\n}\n}", "if false { return 0, err }; return 0, nil"},
