@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -13,6 +14,13 @@ import (
 	"doubt/checks/internal/source"
 	"doubt/internal/record"
 	"doubt/internal/run/git"
+)
+
+// The tests of a fix often hang without it, as when a failure leaves a server open. There they
+// get unfixedFactor times as long as the head's took, and unfixedMargin to build.
+const (
+	unfixedFactor = 10
+	unfixedMargin = 2 * time.Minute
 )
 
 // testClaims runs the tests that come with a claimed bug fix against the code
@@ -35,9 +43,13 @@ func (a *audit) testClaims(ctx context.Context) error {
 	if len(tests) == 0 || ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	run, err := a.lab.Runner.Test(ctx, withoutFix, suitesOf(tests)...)
+	run, err := a.lab.Runner.testWithin(ctx, withoutFix, unfixedFactor*head.Duration+unfixedMargin, suitesOf(tests))
 	if err != nil {
 		return err
+	}
+	if run.HasFault(record.FaultTimeout) {
+		a.unchecked("whether the new tests fail without the fix: they did not end there")
+		return nil
 	}
 	asked := record.SetOf(tests)
 	failures := slices.DeleteFunc(run.With(record.Fail), func(f record.TestResult) bool { return f.Fault != "" || !asked[f.ID] })

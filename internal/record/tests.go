@@ -124,6 +124,11 @@ func (r TestRun) Count(status TestStatus) int {
 	return lo.CountBy(r.Results, func(result TestResult) bool { return result.Status == status })
 }
 
+// HasFault reports whether any result has the fault.
+func (r TestRun) HasFault(fault Fault) bool {
+	return slices.ContainsFunc(r.Results, func(result TestResult) bool { return result.Fault == fault })
+}
+
 // Statuses is ByID with the statuses alone, in half the memory.
 func (r TestRun) Statuses() map[TestID]TestStatus {
 	return lo.SliceToMap(r.Results, func(result TestResult) (TestID, TestStatus) { return result.ID, result.Status })

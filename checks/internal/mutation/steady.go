@@ -58,7 +58,7 @@ func (s *search) rerun(tester Tester, edit Edit, limit time.Duration) flaky.Reru
 // a quick run leaves out, such as a package manager's variables, is run in full from then on.
 func (s *search) testHead(ctx context.Context) ([]record.TestID, error) {
 	failing, err := s.warmUp(ctx)
-	if err != nil || len(failing) == 0 || hasFault(s.head, record.FaultTimeout) {
+	if err != nil || len(failing) == 0 || s.head.HasFault(record.FaultTimeout) {
 		return failing, err
 	}
 	if run, err := s.Testers[0](ctx, Edit{}, oracle.Request{}); err != nil || len(failures(run)) > 0 {
@@ -82,7 +82,7 @@ func (s *search) warmUp(ctx context.Context) (failing []record.TestID, err error
 	s.head = lo.MinBy(runs, func(a, b record.TestRun) bool { return len(failures(a)) < len(failures(b)) })
 	s.clock.whole, failing = s.head.Duration, failures(s.head)
 	s.tests.flaky = lo.Without(lo.Uniq(lo.FlatMap(runs, func(run record.TestRun, _ int) []record.TestID { return failures(run) })), failing...)
-	if didNotBuild(s.head) || hasFault(s.head, record.FaultTimeout) || hasFault(s.head, record.FaultNoTests) && len(s.head.With(record.Pass)) == 0 {
+	if didNotBuild(s.head) || s.head.HasFault(record.FaultTimeout) || s.head.HasFault(record.FaultNoTests) && len(s.head.With(record.Pass)) == 0 {
 		return failing, nil
 	}
 	for n, start := 0, time.Now(); n < redReruns && len(failing) > 0 && time.Since(start) < redTime; n++ {

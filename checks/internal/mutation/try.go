@@ -52,7 +52,7 @@ func (s *search) try(ctx context.Context, tester Tester, m *mutant.Mutant) (outc
 			return outcome{}, err
 		}
 		switch {
-		case hasFault(run, record.FaultTimeout):
+		case run.HasFault(record.FaultTimeout):
 			return outcome{result: record.MutantKilled}, nil
 		case didNotBuild(run):
 			return outcome{result: record.MutantUnbuilt}, nil
@@ -88,7 +88,7 @@ func (s *search) runUnlessHung(ctx context.Context, tester Tester, m *mutant.Mut
 		request.Timeout, controlled = s.clock.limit(), slices.Contains(s.clock.controlled, m.Path)
 	})
 	run, err := s.timed(ctx, tester, edit, request)
-	if err != nil || !hasFault(run, record.FaultTimeout) {
+	if err != nil || !run.HasFault(record.FaultTimeout) {
 		return run, err
 	}
 	if !controlled {
@@ -112,10 +112,6 @@ func (s *search) timed(ctx context.Context, tester Tester, edit Edit, request or
 	return run, err
 }
 
-func hasFault(run record.TestRun, fault record.Fault) bool {
-	return slices.ContainsFunc(run.Results, func(r record.TestResult) bool { return r.Fault == fault })
-}
-
 var compileError = regexp.MustCompile(`(?m)\[build failed\]|^\S+\.go:\d+:\d+: |^error\[E\d+\]|^error: could not compile|\berror (TS|CS)\d+|\.java:\d+: error|COMPILATION ERROR|^\s*(Syntax|Indentation)Error\b`)
 
 // lintError is how ESLint, Ruff, Flake8, mypy and Biome report.
@@ -123,7 +119,7 @@ var lintError = regexp.MustCompile(`(?m)^✖ \d+ problems? \([1-9]|^\S+\.py:\d+:
 
 // didNotBuild also reads the output of a command that has only an exit status.
 func didNotBuild(run record.TestRun) bool {
-	return hasFault(run, record.FaultBuild) || slices.ContainsFunc(run.With(record.Fail), func(r record.TestResult) bool {
+	return run.HasFault(record.FaultBuild) || slices.ContainsFunc(run.With(record.Fail), func(r record.TestResult) bool {
 		return (r.ID.Name == oracle.ExitStatus || r.ID.Name == "") && (compileError.MatchString(r.Output) || lintError.MatchString(r.Output))
 	})
 }
