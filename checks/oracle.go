@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"time"
 
 	"doubt/checks/internal/oracle"
 	"doubt/internal/record"
@@ -18,11 +17,6 @@ func (r *Runner) HasOracle() bool { return len(r.oracles) > 0 }
 // Test returns the oracle's results on a tree: all of them, or at least those
 // named. A tree that was tested before is not run again.
 func (r *Runner) Test(ctx context.Context, tree git.Hash, only ...record.TestID) (record.TestRun, error) {
-	return r.testWithin(ctx, tree, 0, only)
-}
-
-// testWithin is Test with a shorter limit than the oracle's own, unless that is zero.
-func (r *Runner) testWithin(ctx context.Context, tree git.Hash, limit time.Duration, only []record.TestID) (record.TestRun, error) {
 	// The set-up settles which commands run, and so comes before the cache is asked.
 	if err := r.Prepare(ctx); err != nil {
 		return record.TestRun{Tree: string(tree)}, err
@@ -32,14 +26,14 @@ func (r *Runner) testWithin(ctx context.Context, tree git.Hash, limit time.Durat
 	}
 	only = r.selection(only)
 	run, err := r.cache.tests.get(r.testKey(tree, only), func() (record.TestRun, error) {
-		return r.runOracle(ctx, tree, oracle.Request{Only: only, Timeout: limit}, r.workspaces.Open)
+		return r.runOracle(ctx, tree, only, r.workspaces.Open)
 	})
 	return r.cache.names.Apply(run), err
 }
 
 // Retest runs tests again, whatever is known of the tree.
 func (r *Runner) Retest(ctx context.Context, tree git.Hash, only ...record.TestID) (record.TestRun, error) {
-	run, err := r.runOracle(ctx, tree, oracle.Request{Only: r.selection(only)}, r.workspaces.Open)
+	run, err := r.runOracle(ctx, tree, r.selection(only), r.workspaces.Open)
 	names := &r.cache.names
 	if first, ok := r.cache.tests.peek(r.testKey(tree, nil)); ok {
 		names.Learn(names.Apply(first), names.Apply(run))
@@ -49,7 +43,7 @@ func (r *Runner) Retest(ctx context.Context, tree git.Hash, only ...record.TestI
 
 // FinalRun runs every test in a fresh checkout of tree.
 func (r *Runner) FinalRun(ctx context.Context, tree git.Hash) (record.TestRun, error) {
-	run, err := r.runOracle(ctx, tree, oracle.Request{}, r.workspaces.Fresh)
+	run, err := r.runOracle(ctx, tree, nil, r.workspaces.Fresh)
 	return r.cache.names.Apply(run), err
 }
 
@@ -75,7 +69,7 @@ func (r *Runner) testKey(tree git.Hash, only []record.TestID) string {
 	return fmt.Sprintf("%s %q %x", tree, commands, selection.Sum(nil))
 }
 
-func (r *Runner) runOracle(ctx context.Context, tree git.Hash, request oracle.Request, open opener) (record.TestRun, error) {
+func (r *Runner) runOracle(ctx context.Context, tree git.Hash, only []record.TestID, open opener) (record.TestRun, error) {
 	state, err := r.state(ctx, tree)
 	if err != nil || !r.HasOracle() {
 		return record.TestRun{Tree: string(tree)}, err
@@ -94,8 +88,7 @@ func (r *Runner) runOracle(ctx context.Context, tree git.Hash, request oracle.Re
 		return record.TestRun{}, err
 	}
 	defer w.Close()
-	request.Base, request.Changed = r.change.base, touchedPaths(changes)
-	run, err := oracle.Run(ctx, w, r.oracles, request)
+	run, err := oracle.Run(ctx, w, r.oracles, oracle.Request{Only: only, Base: r.change.base, Changed: touchedPaths(changes)})
 	run.Tree = string(tree)
 	return run, err
 }

@@ -120,7 +120,7 @@ func givesResult(s site) bool {
 	if s.language == source.Go && s.fails() {
 		return s.parent != s.function && !hasWord(value, "err")
 	}
-	return isComputed(s, value) && (s.language != source.Go || !s.file.passesOnInVain(s.node, 0) && render(value) != "err")
+	return isComputed(s, value) && (s.language != source.Go || !s.file.pkg.passesOnInVain(s.node, 0) && render(value) != "err")
 }
 
 // guardsUpkeep reports whether all that a handler's try does is to report, free or wait.

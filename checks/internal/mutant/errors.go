@@ -1,8 +1,6 @@
 package mutant
 
 import (
-	"bytes"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,18 +38,18 @@ var (
 const maxCalls = 4
 
 // checksInVain reports whether a Go branch checks the error of a call that never fails, or that a test can't make fail.
-func (f *file) checksInVain(n *node, depth int) bool {
+func (p *packageIndex) checksInVain(n *node, depth int) bool {
 	call := checkedCall(n)
-	return call != nil && (reliable.MatchString(call.Code()) || f.neverFails(n, errorSource.FindStringSubmatch(call.Code()), depth))
+	return call != nil && (reliable.MatchString(call.Code()) || p.neverFails(n, errorSource.FindStringSubmatch(call.Code()), depth))
 }
 
 // passesOnInVain is checksInVain for a Go return that hands on a call's error.
-func (f *file) passesOnInVain(n *node, depth int) bool {
-	return reliableTail.MatchString(n.Code()) || f.neverFails(n, tailCall.FindStringSubmatch(n.Code()), depth)
+func (p *packageIndex) passesOnInVain(n *node, depth int) bool {
+	return reliableTail.MatchString(n.Code()) || p.neverFails(n, tailCall.FindStringSubmatch(n.Code()), depth)
 }
 
 // neverFails reports whether a call, given as its qualifier and name, is of the package's own function, which always returns a nil error.
-func (f *file) neverFails(at *node, call []string, depth int) bool {
+func (p *packageIndex) neverFails(at *node, call []string, depth int) bool {
 	if call == nil || depth >= maxCalls || at.function == nil {
 		return false
 	}
@@ -62,51 +60,22 @@ func (f *file) neverFails(at *node, call []string, depth int) bool {
 		}
 		scope = strings.TrimSuffix(at.function.scope, at.function.name) + call[2]
 	}
-	declared := f.declarations(scope, call[2])
+	declared := p.declarations(scope, call[2])
 	return len(declared) > 0 && !slices.ContainsFunc(declared, func(function *node) bool {
-		return len(function.body) == 0 || slices.ContainsFunc(function.body, func(n *node) bool { return f.mayReturnError(n, depth+1) })
+		return len(function.body) == 0 || slices.ContainsFunc(function.body, func(n *node) bool { return p.mayReturnError(n, depth+1) })
 	})
 }
 
-func (f *file) mayReturnError(n *node, depth int) bool {
+func (p *packageIndex) mayReturnError(n *node, depth int) bool {
 	switch {
 	case n.keyword() == "return":
-		return !strings.HasSuffix(n.Code(), ",nil") && n.Code() != "return nil" && !f.passesOnInVain(n, depth)
+		return !strings.HasSuffix(n.Code(), ",nil") && n.Code() != "return nil" && !p.passesOnInVain(n, depth)
 	case n.keyword() == "defer":
 		return hasWord(n.Tokens, "err") || n.mentions("err")
-	case checkedCall(n) != nil && f.neverFails(n, errorSource.FindStringSubmatch(checkedCall(n).Code()), depth):
+	case checkedCall(n) != nil && p.neverFails(n, errorSource.FindStringSubmatch(checkedCall(n).Code()), depth):
 		return false
 	}
-	return slices.ContainsFunc(n.body, func(inner *node) bool { return f.mayReturnError(inner, depth) })
-}
-
-// declarations finds a Go function in the file's package. Each system may have its own.
-func (f *file) declarations(scope, name string) []*node {
-	if found, ok := f.declared[scope]; ok {
-		return found
-	}
-	all := slices.Clone(f.nodes)
-	for other, content := range f.neighbours() {
-		if bytes.Contains(content, []byte("func "+name+"(")) || bytes.Contains(content, []byte(") "+name+"(")) {
-			all = append(all, nodesOf(source.Parse(other, content))...)
-		}
-	}
-	f.declared[scope] = slices.DeleteFunc(all, func(n *node) bool { return n.function != n || n.scope != scope })
-	return f.declared[scope]
-}
-
-// packageOf reads the other source files of the same language in a file's folder.
-func packageOf(tree Tree, name string) map[string][]byte {
-	files := map[string][]byte{}
-	if tree == nil {
-		return files
-	}
-	for _, other := range tree.Paths() {
-		if other != name && path.Dir(other) == path.Dir(name) && source.LanguageOf(other) == source.LanguageOf(name) && !source.IsTest(other) {
-			files[other], _ = tree.Read(other) // a function that is not found may fail
-		}
-	}
-	return files
+	return slices.ContainsFunc(n.body, func(inner *node) bool { return p.mayReturnError(inner, depth) })
 }
 
 var raising = regexp.MustCompile(`^(?:raise|throw)\b(?: new)? ?([\w.]*)|^(panic)!?\(|^bail!|^(?:return )?Err\(|^return\b.*(?:\berrors\.New\(|\.Errorf\(|\bErr[A-Z]\w*$|Error\{.*\}$)`)

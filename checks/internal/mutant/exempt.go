@@ -68,11 +68,8 @@ func nameBefore(tokens []source.Token, end int) []source.Token {
 // isTuned reports whether the arguments that open at i are a message, a wait or a capacity.
 func isTuned(tokens []source.Token, i int) bool {
 	name := words(nameBefore(tokens, i))
-	return tunedCall.MatchString(name) || name == "list" && tokens[i-1].Text == ">" || name == "array" && sizedArray.MatchString(render(tokens))
+	return tunedCall.MatchString(name) || name == "list" && tokens[i-1].Text == ">"
 }
-
-// sizedArray is an assignment of a JavaScript array with nothing in it yet. It grows past its size as it is filled.
-var sizedArray = regexp.MustCompile(`^[^=]+=new Array(<[^()]*>)?\([^,()]+\)$`)
 
 // callee returns the names of a statement that is only a call, such as a, b and c of a.b(x).c(y), or else nil.
 func (n *node) callee() []source.Token {
@@ -144,10 +141,7 @@ var (
 )
 
 func (n *node) isUpkeep() bool {
-	if n.keyword() == "try" {
-		return !hasWord(n.Tokens, "(") && len(n.body) > 0 && lo.EveryBy(n.body, (*node).isUpkeep)
-	}
-	return n.keyword() == "defer" || unprovoked.MatchString(n.Code()) || upkeep.MatchString(words(n.callee()))
+	return n.keyword() == "defer" || upkeep.MatchString(words(n.callee()))
 }
 
 func isUntestable(function *node) bool {

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"doubt/checks/internal/source"
 	"doubt/internal/record"
@@ -55,13 +54,10 @@ type file struct {
 	// exempt holds the lines that a comment keeps out of coverage, or a directive out of the build.
 	exempt   map[int]bool
 	comments map[int]string
-	// nodes are the outermost statements, and uses has every statement that holds each name.
-	nodes []*node
-	uses  map[string][]*node
-	// neighbours reads the rest of a Go or Java package, and declared has the functions that were looked up there.
-	neighbours func() map[string][]byte
-	declared   map[string][]*node
-	mutants    []*Mutant
+	// uses has every statement that holds each name.
+	uses    map[string][]*node
+	pkg     *packageIndex
+	mutants []*Mutant
 }
 
 // Tree is the head's files.
@@ -78,7 +74,7 @@ func Find(tree Tree, change git.Change, before, after []byte) []*Mutant {
 	f := &file{
 		File: source.Parse(change.Path, after), path: change.Path, saved: after, change: change,
 		moved: map[string]int{}, oldFunctions: map[string]bool{}, exempt: map[int]bool{}, comments: map[int]string{},
-		uses: map[string][]*node{}, declared: map[string][]*node{}, neighbours: sync.OnceValue(func() map[string][]byte { return packageOf(tree, change.Path) }),
+		uses: map[string][]*node{},
 	}
 	f.rows = strings.Split(f.Text, "\n")
 	for _, comment := range f.Comments {
@@ -94,9 +90,10 @@ func Find(tree Tree, change git.Change, before, after []byte) []*Mutant {
 		f.exemptConditional()
 	}
 	f.readBase(nodesOf(source.Parse(change.Path, before)))
-	f.nodes = nodesOf(f.File)
-	f.index(f.nodes)
-	f.visit(f.nodes, nil)
+	nodes := nodesOf(f.File)
+	f.pkg = newPackageIndex(tree, change.Path, nodes)
+	f.index(nodes)
+	f.visit(nodes, nil)
 	slices.SortStableFunc(f.mutants, func(a, b *Mutant) int { return cmp.Or(a.Line-b.Line, int(a.Kind-b.Kind)) })
 	f.name()
 	return f.mutants

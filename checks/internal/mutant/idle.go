@@ -124,9 +124,9 @@ func (f *file) isIdle(n *node) bool {
 		return false
 	}
 	if n.function == n {
-		return f.onlyExplainsError(n) || f.isUncalled(n)
+		return f.onlyExplainsError(n) || f.pkg.isSpareOverload(n)
 	}
-	return f.isUnreachable(n) || f.isUnread(n) || onlyChoosesError(n) || onlyWordsCrash(n) || isEmptyCase(n) || featureOf(n) != "" && n.parent != nil && isArms(n) || onlyReserves(n) || f.callsIdleHelper(n)
+	return f.isUnreachable(n) || f.isUnread(n) || onlyChoosesError(n) || onlyWordsCrash(n) || isEmptyCase(n) || featureOf(n) != "" && n.parent != nil && isArms(n) || onlyReserves(n) || onlySizesArray(n) || f.callsIdleHelper(n)
 }
 
 // isEmptyCase reports whether a statement is a case of a Go switch that does nothing, as do all after it.
@@ -151,6 +151,21 @@ func onlyReserves(n *node) bool {
 	}
 	name := localOf(n.body[0])
 	return hasWord(n.Tokens, "cap") || n.previous != nil && name != "" && localOf(n.previous) == name // it is still empty
+}
+
+var sizedArray = regexp.MustCompile(`^(?:const|let|var) ([\w$]+)=new Array\([^,()]+\)$`)
+
+// onlySizesArray reports whether a statement makes a JavaScript array that is only indexed or passed to apply. It grows as it is filled.
+func onlySizesArray(n *node) bool {
+	m := sizedArray.FindStringSubmatch(n.Code())
+	if m == nil || n.function == nil {
+		return false
+	}
+	return !source.Any(n.function.Body, func(s *source.Statement) bool {
+		mentions := lo.CountBy(s.Tokens, func(t source.Token) bool { return t.Text == m[1] })
+		isApplied := strings.Contains(s.Code(), ".apply(") && strings.HasSuffix(s.Code(), ","+m[1]+")")
+		return s != n.Statement && !isApplied && mentions > strings.Count(s.Code(), m[1]+"[")
+	})
 }
 
 // callsIdleHelper reports whether a statement only calls a function of its own file that only reports, or puts a value back in a pool.

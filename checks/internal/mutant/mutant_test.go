@@ -105,20 +105,19 @@ func TestACheckOfAnErrorThatNeverComesIsLeftAlone(t *testing.T) {
 	}
 }
 
-func TestAJavaMethodThatNoCallerCanReachIsLeftAlone(t *testing.T) {
+func TestAJavaOverloadThatNoCallerCanReachIsLeftAlone(t *testing.T) {
 	const class = "public %s A {\n%s {\nreturn next(a);\n}\npublic Id make(int a) {\nreturn %s;\n}\n}\n"
 	for name, c := range map[string]struct {
 		kind, header, call string
 		files              tree
 		mutated            bool
 	}{
-		"private":                 {"class", "private Id other(int a)", "x", nil, false},
-		"private, and called":     {"class", "private Id other(int a)", "other(a)", nil, true},
-		"by reference":            {"class", "private Id other(int a)", "map(this::other)", nil, true},
-		"by a framework":          {"class", "@Bean private Id other(int a)", "x", nil, true},
-		"by serialization":        {"class", "private Object readResolve()", "x", nil, true},
-		"a constructor":           {"class", "private A(int a)", "x", nil, true},
-		"a package's own":         {"class", "Id other(int a)", "x", nil, true},
+		"a private one":           {"class", "private Id make(long a, long b)", "x", nil, false},
+		"by reference":            {"class", "Id make(int a, Clock c)", "map(this::make)", nil, true},
+		"by a framework":          {"class", "@Bean Id make(int a, Clock c)", "x", nil, true},
+		"by an event":             {"class", "Id make(int a, @Observes Clock c)", "x", nil, true},
+		"by a superclass":         {"final class B extends", "protected Id make(int a, Clock c)", "x", nil, true},
+		"no overload":             {"class", "Id other(int a)", "x", nil, true},
 		"an overload":             {"class", "Id make(int a, Clock c)", "make(a)", nil, false},
 		"an overload, and called": {"class", "Id make(int a, Clock c)", "make(a, utc())", nil, true},
 		"called next door":        {"class", "Id make(int a, Clock c)", "x", tree{"a/B.java": "class B {\nId id = a.make(1, c);\n}\n"}, true},

@@ -15,7 +15,7 @@ func (s site) branch() {
 	from, to := s.condition()
 	condition := s.Tokens[from:to]
 	added := slices.IndexFunc(condition, func(t source.Token) bool { return s.file.added(t.Line) })
-	if added < 0 || s.file.checksInVain(s.node, 0) || len(condition) == 1 && values[condition[0].Text] {
+	if added < 0 || s.file.pkg.checksInVain(s.node, 0) || len(condition) == 1 && values[condition[0].Text] {
 		return
 	}
 	line, was := condition[added].Line, s.file.between(condition)
@@ -110,7 +110,7 @@ func (s site) result() {
 			s.add(Constant, s.Line(), s.expression(), "_, _ = "+was+"; return "+constant+", nil", "this returns "+code(constant+", nil")+" in place of "+code(was))
 			continue
 		}
-		if s.language == source.Go && constant == "nil" && strings.HasSuffix(s.function.Code(), ")error{}") && s.file.passesOnInVain(s.node, 0) {
+		if s.language == source.Go && constant == "nil" && strings.HasSuffix(s.function.Code(), ")error{}") && s.file.pkg.passesOnInVain(s.node, 0) {
 			continue
 		}
 		sentence := "this returns " + code(constant) + " in place of " + code(was)

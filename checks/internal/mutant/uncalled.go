@@ -1,41 +1,28 @@
 package mutant
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
 	"doubt/checks/internal/source"
 )
 
-// serializing are the private methods that Java calls by name.
-var serializing = source.WordSet(`readObject readObjectNoData writeObject readResolve writeReplace`)
-
-// isUncalled reports whether no caller of a Java package can reach a method: it is private, or an overload
-// that is kept beside a public one for the tests, and nothing in the package calls it.
-func (f *file) isUncalled(method *node) bool {
-	if f.Language != source.Java || method.parent == nil || len(method.Attributes) > 0 || serializing[method.name] || hasWord(method.parent.Tokens, method.name) {
+// isSpareOverload reports whether a Java method is kept beside a public one of its name, where only its package could call it, and nothing there does.
+func (p *packageIndex) isSpareOverload(method *node) bool {
+	class := method.parent
+	if method.language != source.Java || class == nil || !isInternal(method) || hasWord(class.Tokens, method.name) ||
+		!slices.ContainsFunc(class.body, func(other *node) bool { return other.name == method.name && hasWord(other.Tokens, "public") }) {
 		return false
 	}
-	if !isPrivate(method) && !isInternalOverload(method) {
-		return false
-	}
-	count := argumentCount(method.Tokens[slices.IndexFunc(method.Tokens, func(t source.Token) bool { return t.Text == method.name })+1:])
-	files := [][]*node{f.nodes}
-	for name, content := range f.neighbours() {
-		if bytes.Contains(content, []byte(method.name)) {
-			files = append(files, nodesOf(source.Parse(name, content)))
-		}
-	}
-	return !mayCall(slices.Concat(files...), method.name, count)
+	name := slices.IndexFunc(method.Tokens, func(t source.Token) bool { return t.Text == method.name })
+	return !mayCall(p.statements(method.name), method.name, argumentCount(method.Tokens[name+1:]))
 }
 
-// isInternalOverload reports whether only its own package can call a method that shares its name with a public one.
-func isInternalOverload(method *node) bool {
-	class := method.parent
-	isInherited := hasWord(method.Tokens, "protected") && !hasWord(class.Tokens, "final")
-	return hasWord(class.Tokens, "class") && !hasWord(method.Tokens, "public") && !isInherited &&
-		slices.ContainsFunc(class.body, func(other *node) bool { return other.name == method.name && hasWord(other.Tokens, "public") })
+// isInternal reports whether no other package, subclass, superclass or framework could call a Java method.
+func isInternal(method *node) bool {
+	class := method.parent.Tokens
+	isInherited := hasWord(method.Tokens, "protected") && (!hasWord(class, "final") || hasWord(class, "extends"))
+	return hasWord(class, "class") && !hasWord(method.Tokens, "public") && !isInherited && len(method.Attributes) == 0 && !strings.Contains(method.Code(), "@")
 }
 
 // anyCount stands for a number of arguments that is not known.
