@@ -43,22 +43,23 @@ func (a *audit) testClaims(ctx context.Context) error {
 	if len(tests) == 0 || ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	run, err := a.lab.Runner.testWithin(ctx, withoutFix, unfixedFactor*head.Duration+unfixedMargin, suitesOf(tests))
+	test := retestWithin(a.lab.Runner, unfixedFactor*head.Duration+unfixedMargin)
+	run, err := test(ctx, withoutFix, suitesOf(tests)...)
 	if err != nil {
 		return err
 	}
-	if run.HasFault(record.FaultTimeout) {
-		a.unchecked("whether the new tests fail without the fix: they did not end there")
-		return nil
-	}
 	asked := record.SetOf(tests)
 	failures := slices.DeleteFunc(run.With(record.Fail), func(f record.TestResult) bool { return f.Fault != "" || !asked[f.ID] })
-	if failures, _, err = a.lab.Judge.confirm(ctx, run, failures); err != nil {
+	if failures, _, err = a.lab.Judge.confirm(ctx, run, failures, test); err != nil {
 		return err
 	}
 	if a.fixIsTested = len(failures) > 0; a.fixIsTested {
 		a.validate(fixes, record.IDs(failures))
 		return noteIdleTests(ctx, a, tests, run)
+	}
+	if run.HasFault(record.FaultTimeout) {
+		a.unchecked("whether the new tests fail without the fix: they did not end there")
+		return nil
 	}
 	return a.reportIdleTests(ctx, tests, run, place)
 }

@@ -86,13 +86,21 @@ func TestWithARedSuiteOrNoTestsNothingIsMeasured(t *testing.T) {
 func TestNewTestsThatHangWithoutTheFixAreStopped(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "node")
-	const leavesTimer = "\ntest(\"child\", () => {\n  const timer = setInterval(() => {}, 1000);\n  assert.ok(!adult(17) && adult(18));\n  clearInterval(timer);\n});\n"
-	base := files{"shop.js": "exports.adult = () => true;\n", "shop.test.js": shopTests}
-	c := newChange(t, base, files{"shop.js": shop, "shop.test.js": shopTests + leavesTimer}, "oracle: {run: node --test, timeout: 20s}\n")
-	c.Statement.Title = "Fix the bug in adult"
-	run := c.audit(record.Passed)
-	if len(run.Findings) > 0 || run.Claims[0].Verdict != record.Unverified || !strings.Contains(strings.Join(run.Unchecked, "\n"), "they did not end there") {
-		t.Errorf("got %+v", run)
+	for body, want := range map[string]record.Verdict{
+		"const timer = setInterval(() => {}, 1000); assert.ok(!adult(17)); clearInterval(timer);": record.Validated,
+		"while (adult(17));": record.Unverified,
+	} {
+		t.Run(string(want), func(t *testing.T) {
+			t.Parallel()
+			base := files{"shop.js": "exports.adult = () => true;\n", "shop.test.js": shopTests}
+			c := newChange(t, base, files{"shop.js": shop, "shop.test.js": shopTests + "test(\"child\", () => {" + body + "});\n"}, "oracle: {run: node --test, timeout: 15s}\n")
+			c.Statement.Title = "Fix the bug in adult"
+			run := c.audit(record.Passed)
+			saysSo := strings.Contains(strings.Join(run.Unchecked, "\n"), "they did not end there")
+			if len(run.Findings) > 0 || run.Claims[0].Verdict != want || saysSo != (want == record.Unverified) {
+				t.Errorf("got %+v", run)
+			}
+		})
 	}
 }
 

@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"time"
 
 	"doubt/checks/internal/oracle"
 	"doubt/internal/record"
+	"doubt/internal/run/flaky"
 	"doubt/internal/run/git"
 )
 
@@ -26,24 +28,31 @@ func (r *Runner) Test(ctx context.Context, tree git.Hash, only ...record.TestID)
 	}
 	only = r.selection(only)
 	run, err := r.cache.tests.get(r.testKey(tree, only), func() (record.TestRun, error) {
-		return r.runOracle(ctx, tree, only, r.workspaces.Open)
+		return r.runOracle(ctx, tree, oracle.Request{Only: only}, r.workspaces.Open)
 	})
 	return r.cache.names.Apply(run), err
 }
 
 // Retest runs tests again, whatever is known of the tree.
 func (r *Runner) Retest(ctx context.Context, tree git.Hash, only ...record.TestID) (record.TestRun, error) {
-	run, err := r.runOracle(ctx, tree, r.selection(only), r.workspaces.Open)
-	names := &r.cache.names
-	if first, ok := r.cache.tests.peek(r.testKey(tree, nil)); ok {
-		names.Learn(names.Apply(first), names.Apply(run))
+	return retestWithin(r, 0)(ctx, tree, only...)
+}
+
+// retestWithin is Retest with a shorter limit than the oracle's own, unless that is zero.
+func retestWithin(r *Runner, limit time.Duration) flaky.Rerun {
+	return func(ctx context.Context, tree git.Hash, only ...record.TestID) (record.TestRun, error) {
+		run, err := r.runOracle(ctx, tree, oracle.Request{Only: r.selection(only), Timeout: limit}, r.workspaces.Open)
+		names := &r.cache.names
+		if first, ok := r.cache.tests.peek(r.testKey(tree, nil)); ok {
+			names.Learn(names.Apply(first), names.Apply(run))
+		}
+		return names.Apply(run), err
 	}
-	return names.Apply(run), err
 }
 
 // FinalRun runs every test in a fresh checkout of tree.
 func (r *Runner) FinalRun(ctx context.Context, tree git.Hash) (record.TestRun, error) {
-	run, err := r.runOracle(ctx, tree, nil, r.workspaces.Fresh)
+	run, err := r.runOracle(ctx, tree, oracle.Request{}, r.workspaces.Fresh)
 	return r.cache.names.Apply(run), err
 }
 
@@ -69,7 +78,7 @@ func (r *Runner) testKey(tree git.Hash, only []record.TestID) string {
 	return fmt.Sprintf("%s %q %x", tree, commands, selection.Sum(nil))
 }
 
-func (r *Runner) runOracle(ctx context.Context, tree git.Hash, only []record.TestID, open opener) (record.TestRun, error) {
+func (r *Runner) runOracle(ctx context.Context, tree git.Hash, request oracle.Request, open opener) (record.TestRun, error) {
 	state, err := r.state(ctx, tree)
 	if err != nil || !r.HasOracle() {
 		return record.TestRun{Tree: string(tree)}, err
@@ -88,7 +97,8 @@ func (r *Runner) runOracle(ctx context.Context, tree git.Hash, only []record.Tes
 		return record.TestRun{}, err
 	}
 	defer w.Close()
-	run, err := oracle.Run(ctx, w, r.oracles, oracle.Request{Only: only, Base: r.change.base, Changed: touchedPaths(changes)})
+	request.Base, request.Changed = r.change.base, touchedPaths(changes)
+	run, err := oracle.Run(ctx, w, r.oracles, request)
 	run.Tree = string(tree)
 	return run, err
 }

@@ -55,7 +55,7 @@ func (j Judge) Triage(ctx context.Context, tree git.Hash) (Triage, error) {
 		}
 		// Blame starts a loop, so it takes a third failure in a row.
 		var flipped []record.TestID
-		t.Blamed, flipped, err = j.confirm(ctx, t.Run, t.Blamed)
+		t.Blamed, flipped, err = j.confirm(ctx, t.Run, t.Blamed, j.runner.Retest)
 		t.Flaky = append(t.Flaky, flipped...)
 		return t, err
 	})
@@ -64,13 +64,13 @@ func (j Judge) Triage(ctx context.Context, tree git.Hash) (Triage, error) {
 // steadyFailures runs the failures of t.Run again, and returns those that are not flaky. It may put a better run in its place.
 func (j Judge) steadyFailures(ctx context.Context, t *Triage) (failures []record.TestResult, err error) {
 	run := t.Run
-	if failures, t.Flaky, err = j.confirm(ctx, run, run.With(record.Fail)); err != nil {
+	if failures, t.Flaky, err = j.confirm(ctx, run, run.With(record.Fail), j.runner.Retest); err != nil {
 		return nil, err
 	}
 	if renamed := j.runner.cache.names.Apply(run); !slices.Equal(record.IDs(renamed.Results), record.IDs(run.Results)) {
 		// The second run showed which names differ each time, so only now can the failures be followed.
 		run, t.Run = renamed, renamed
-		if failures, t.Flaky, err = j.confirm(ctx, run, run.With(record.Fail)); err != nil {
+		if failures, t.Flaky, err = j.confirm(ctx, run, run.With(record.Fail), j.runner.Retest); err != nil {
 			return nil, err
 		}
 	}
@@ -131,9 +131,9 @@ func passingOracles(run record.TestRun) map[string]bool {
 
 // confirm runs the failures of a whole run again, and separates the steady ones from the flaky.
 // A test that fails only among the others is steady, and is never run alone again.
-func (j Judge) confirm(ctx context.Context, run record.TestRun, failures []record.TestResult) (steady []record.TestResult, flipped []record.TestID, err error) {
+func (j Judge) confirm(ctx context.Context, run record.TestRun, failures []record.TestResult, rerun flaky.Rerun) (steady []record.TestResult, flipped []record.TestID, err error) {
 	built := slices.DeleteFunc(slices.Clone(failures), func(f record.TestResult) bool { return f.Fault == record.FaultBuild })
-	flipped, orderDependent, err := flaky.Find(ctx, run, record.IDs(built), flaky.Reruns{InARow: 1, WholeTries: 2}, j.runner.Retest)
+	flipped, orderDependent, err := flaky.Find(ctx, run, record.IDs(built), flaky.Reruns{InARow: 1, WholeTries: 2}, rerun)
 	if err != nil {
 		return nil, nil, err
 	}
