@@ -34,7 +34,11 @@ func (p *plan) gaps(eachLine bool) []Gap {
 		first := group[0]
 		switch f := first.Function; {
 		case p.survived(crashOf(first)):
-			gaps = append(gaps, functionGap(first, fmt.Sprintf("The new function `%s` is untested: no test fails even if it crashes at its start.", f.Name)))
+			gap := functionGap(first, fmt.Sprintf("The new function `%s` is untested: no test fails even if it crashes at its start.", f.Name))
+			if !eachLine { // or it shows the break that a new test must kill
+				gap.Finding.Mutant = f.Crash.Diff()
+			}
+			gaps = append(gaps, gap)
 		case crashOf(first) != nil && len(group) > 1 && !p.hasKill(f) && !slices.ContainsFunc(p.order, func(m *mutant.Mutant) bool { return m.Function == f && p.isNeeded(m, all) }):
 			gaps = append(gaps, functionGap(first, fmt.Sprintf("The new function `%s` is untested: tests run it, but none failed for any break of its %d lines that were tried.", f.Name, len(group))))
 		default:

@@ -43,7 +43,7 @@ type Search struct {
 	MayVary func(record.TestID) bool
 	// SetupMayBuild is set where the set-up may have built or copied the head's source, which no mutant then reaches.
 	SetupMayBuild bool
-	// EachLine keeps survivors apart that would be reported as one gap.
+	// EachLine is for writing tests: it keeps survivors apart that would be reported as one gap.
 	EachLine bool
 	Progress record.Progress
 }

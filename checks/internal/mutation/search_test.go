@@ -89,6 +89,17 @@ func TestWhatIsSaidOfANewFunction(t *testing.T) {
 	}
 }
 
+func TestAFunctionThatCanCrashUnnoticedIsShownWithThatCrash(t *testing.T) {
+	s := newSearch(suite{"test": always}.run, mutantsOf("a.py", fee))
+	if shown := mustRun(t, s).Gaps[0].Finding.Mutant; !strings.Contains(shown, "+    raise BaseException()") {
+		t.Errorf("got %s", shown)
+	}
+	s.EachLine = true
+	if gap := mustRun(t, s).Gaps[0]; gap.Finding.Mutant != gap.Mutant.Diff() || gap.Mutant.Kind != mutant.Boundary {
+		t.Errorf("the prover is shown\n%sand must kill\n%s", gap.Finding.Mutant, gap.Mutant.Diff())
+	}
+}
+
 func TestAGuardIsSetAsideOnlyIfTheTestsCheckItAndGetTheSameWithout(t *testing.T) {
 	const guarded = "def size(box):\n    if box is None:\n        raise TypeError()\n    return len(box)\n"
 	for name, c := range map[string]struct {
