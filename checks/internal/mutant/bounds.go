@@ -31,13 +31,16 @@ func boundsAt(s site, i int) (kind bounds, from, to int) {
 	indexes := len(left) > 0 && len(rest) > 0 && logic[rest[0].Text] != "" && indexesWith(rest, left[0].Text)
 	isLengthInJS := s.language == source.JavaScript && (size.MatchString(limit) || strings.HasPrefix(limit, "len"))
 	switch {
-	case indexes && isLengthInJS:
+	case indexes && (isLengthInJS || s.language == source.JavaScript && limit == "0" && elementIs.MatchString(render(rest))):
 		kind = idleBounds
 	case indexes && isAnd(rest[0]) && safeEdge.MatchString(s.Tokens[i].Text+limit), isLengthInJS && hasWord(left, "+") && slices.ContainsFunc(s.Tokens[:from], isAnd):
 		kind = idleEdge
 	}
 	return kind, from, to
 }
+
+// elementIs is a condition that an element past an end does not meet.
+var elementIs = regexp.MustCompile(`^&&[\w$.]+\[[^][]+\]===?("[^"]*"|'[^']*'|\d+)\)`)
 
 func isAnd(t source.Token) bool { return t.Text == "&&" || t.Text == "and" }
 

@@ -29,7 +29,7 @@ func (s site) sameAtBoundary(left []source.Token, operator string, right []sourc
 	if inexact.MatchString(a+" "+b) || position.MatchString(a) && position.MatchString(b) || s.picksEither(a, b) || s.isOrdering() {
 		return true
 	}
-	if isMask := b == "0" && strings.Contains(a, "&"); isMask || skipsNothing(s, a, operator, b) || bothBranchesAgree(s.node, a, b) {
+	if isMask := b == "0" && strings.Contains(a, "&"); isMask || skipsNothing(s, a, operator, b) || coversDifference(s.node, a, b) || bothBranchesAgree(s.node, a, b) {
 		return true
 	}
 	if s.language == source.JavaScript && (s.keyword() == "for" || s.keyword() == "while") && (size.MatchString(b) || strings.HasPrefix(b, "len")) {
@@ -50,6 +50,21 @@ func skipsNothing(s site, a, operator, b string) bool {
 		return b == "0" && (size.MatchString(a) || operator == ">" && (s.loopsOver(a) || cutsBy(s.last(), a)))
 	}
 	return !s.last().fails() && size.MatchString(a) && (operator == "<=" && (b == "0" || b == "1") && !isLiteralResult(s.last()) || cutsBy(s.next, b))
+}
+
+var growing = regexp.MustCompile(`\b(grow|resize|pad)\w*\(`)
+
+// coversDifference reports whether a branch compares two lengths only to work on what one has beyond the other.
+func coversDifference(n *node, a, b string) bool {
+	if n.keyword() != "if" || len(n.body) != 1 || !size.MatchString(a) || !size.MatchString(b) {
+		return false
+	}
+	return source.Any(n.Body, func(s *source.Statement) bool {
+		return slices.ContainsFunc([]string{a, b}, func(length string) bool {
+			takesRest := strings.Contains(s.Text(), "["+length+"..]") || strings.Contains(s.Text(), "["+length+":]")
+			return takesRest && !n.isGuard() || growing.MatchString(s.Code()) && strings.Contains(s.Text(), "("+length)
+		})
+	})
 }
 
 func isLiteralResult(n *node) bool { return len(n.expression()) > 1 && isLiteral(n.expression()[1:]) }
