@@ -10,6 +10,7 @@ import (
 	"doubt/checks/internal/oracle"
 	"doubt/checks/internal/prover"
 	"doubt/internal/record"
+	"doubt/internal/run/workspace"
 	"doubt/internal/text"
 )
 
@@ -52,6 +53,15 @@ func advice(t Triage, group []record.TestResult) string {
 		return correct + "."
 	}
 	return correct + ", or update the test if the new behaviour is meant."
+}
+
+// describeRed names the failing tests or, where a command failed and named none, gives what it printed.
+func describeRed(run record.TestRun, failing []record.TestID) string {
+	if slices.ContainsFunc(failing, func(id record.TestID) bool { return id.Name != "" && id.Name != oracle.ExitStatus }) {
+		return record.ListTests(failing)
+	}
+	output := Output(run.With(record.Fail))
+	return fmt.Sprintf("`%s` says: %s\n%s", text.Line(run.Command, 120), text.Line(workspace.Cause(output), 240), text.Clip(output, 2000))
 }
 
 // firstError picks the line of a build's output that says most.

@@ -145,7 +145,7 @@ func (a mutationAudit) noteSearch(result mutation.Result) (measured bool, err er
 		return false, nil
 	case len(result.Failing) > 0:
 		a.unchecked("mutants: nothing was measured, since the tests fail with no mutant")
-		return false, fmt.Errorf("nothing was measured, since the tests already fail: %s", record.ListTests(result.Failing))
+		return false, fmt.Errorf("nothing was measured, since the tests already fail: %s", describeRed(result.Head, result.Failing))
 	case counts.Results == nil:
 		a.noTests("every test is flaky")
 		return false, nil

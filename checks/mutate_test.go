@@ -83,6 +83,14 @@ func TestWithARedSuiteOrNoTestsNothingIsMeasured(t *testing.T) {
 	}
 }
 
+func TestARedCommandThatNamesNoTestIsQuoted(t *testing.T) {
+	t.Parallel()
+	c := newChange(t, files{"shop.test.js": shopTests}, files{"shop.js": shop}, "oracle: echo starting; echo cannot find $((40 + 2)).h; exit 1\n")
+	if run := c.mutate(MutateRequest{}, record.Errored); !strings.Contains(run.Reason, "says: cannot find 42.h\n") {
+		t.Errorf("got %q", run.Reason)
+	}
+}
+
 func TestNewTestsThatHangWithoutTheFixAreStopped(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "node")
