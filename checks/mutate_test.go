@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/samber/lo"
 	"golang.org/x/tools/txtar"
@@ -88,6 +89,19 @@ func TestARedCommandThatNamesNoTestIsQuoted(t *testing.T) {
 	c := newChange(t, files{"shop.test.js": shopTests}, files{"shop.js": shop}, "oracle: echo starting; echo cannot find $((40 + 2)).h; exit 1\n")
 	if run := c.mutate(MutateRequest{}, record.Errored); !strings.Contains(run.Reason, "says: cannot find 42.h\n") {
 		t.Errorf("got %q", run.Reason)
+	}
+}
+
+func TestARerunStopsAtItsOwnLimit(t *testing.T) {
+	t.Parallel()
+	c := newChange(t, files{"README.md": "A shop.\n"}, files{"shop.js": shop}, "oracle: sleep 120\n")
+	c.Results = &Results{}
+	lab, err := NewLab(t.Context(), c.Options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if run, err := retestWithin(lab.Runner, time.Second)(t.Context(), lab.headTree); err != nil || !run.HasFault(record.FaultTimeout) {
+		t.Errorf("got %+v and %v", run, err)
 	}
 }
 
