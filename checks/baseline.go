@@ -27,7 +27,7 @@ type baseline struct {
 
 // brokeDown reports whether a failure is of a build, a suite or the command, and not of a test that ran.
 func brokeDown(r record.TestResult) bool {
-	return r.Status == record.Fail && (r.Fault != "" || r.ID.Name == "" || r.ID.Name == oracle.ExitStatus)
+	return r.Status == record.Fail && (r.Fault != "" || !oracle.NamesTest(r.ID))
 }
 
 // blocks reports whether a failure can be why a test has no result.

@@ -39,7 +39,7 @@ func describe(t Triage, group []record.TestResult) string {
 		return fmt.Sprintf("%d tests fail with this change, %s: %s.", len(named), onBase, record.ListTests(named))
 	}
 	subject := lead.ID.String()
-	if lead.ID.Suite == "" && (lead.ID.Name == "" || lead.ID.Name == oracle.ExitStatus) {
+	if lead.ID.Suite == "" && !oracle.NamesTest(lead.ID) {
 		subject = strings.TrimSuffix("The test command of "+lead.ID.Oracle, " of ")
 	}
 	return subject + " fails with this change, " + onBase + "."
@@ -57,11 +57,10 @@ func advice(t Triage, group []record.TestResult) string {
 
 // describeRed names the failing tests or, where a command failed and named none, gives what it printed.
 func describeRed(run record.TestRun, failing []record.TestID) string {
-	if slices.ContainsFunc(failing, func(id record.TestID) bool { return id.Name != "" && id.Name != oracle.ExitStatus }) {
+	if slices.ContainsFunc(failing, oracle.NamesTest) {
 		return record.ListTests(failing)
 	}
-	output := Output(run.With(record.Fail))
-	return fmt.Sprintf("`%s` says: %s\n%s", text.Line(run.Command, 120), text.Line(workspace.Cause(output), 240), text.Clip(output, 2000))
+	return fmt.Sprintf("`%s` says: %s", text.Line(run.Command, 120), workspace.Excerpt(Output(run.With(record.Fail))))
 }
 
 // firstError picks the line of a build's output that says most.

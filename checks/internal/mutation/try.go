@@ -120,7 +120,7 @@ var lintError = regexp.MustCompile(`(?m)^✖ \d+ problems? \([1-9]|^\S+\.py:\d+:
 // didNotBuild also reads the output of a command that has only an exit status.
 func didNotBuild(run record.TestRun) bool {
 	return run.HasFault(record.FaultBuild) || slices.ContainsFunc(run.With(record.Fail), func(r record.TestResult) bool {
-		return (r.ID.Name == oracle.ExitStatus || r.ID.Name == "") && (compileError.MatchString(r.Output) || lintError.MatchString(r.Output))
+		return !oracle.NamesTest(r.ID) && (compileError.MatchString(r.Output) || lintError.MatchString(r.Output))
 	})
 }
 

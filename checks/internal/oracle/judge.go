@@ -22,6 +22,9 @@ const (
 	ExitStatus = results.ExitStatus
 )
 
+// NamesTest reports whether an id is one test's, and not a suite's or a command's.
+func NamesTest(id record.TestID) bool { return id.Name != "" && id.Name != ExitStatus }
+
 // ending is how a test command ended.
 type ending struct {
 	sandbox.Result

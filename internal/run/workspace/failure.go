@@ -16,9 +16,13 @@ type SetupError struct {
 	Script, Output string
 }
 
-// Error starts with one line that has the cause, since an installer prints much before it.
 func (e *SetupError) Error() string {
-	return fmt.Sprintf("the set-up `%s` (`oracle.setup`) failed: %s\n%s", text.Line(e.Script, 120), text.Line(Cause(e.Output), 240), text.Clip(e.Output, 2000))
+	return fmt.Sprintf("the set-up `%s` (`oracle.setup`) failed: %s", text.Line(e.Script, 120), Excerpt(e.Output))
+}
+
+// Excerpt quotes a failed command's output. It starts with one line that has the cause, since a tool prints much before it.
+func Excerpt(output string) string {
+	return text.Line(cause(output), 240) + "\n" + text.Clip(output, 2000)
 }
 
 var (
@@ -27,8 +31,8 @@ var (
 	vagueLine = regexp.MustCompile(`(?i)^\W*(warn|note|hint|deprecat|npm (warn|(error|err!)( (code|errno|syscall|path|A complete)\b|$)))|subprocess-exited-with-error|^FAILURE: Build failed|^\[exit status`)
 )
 
-// Cause picks the first line that names an error, or else the last that says anything.
-func Cause(output string) string {
+// cause picks the first line that names an error, or else the last that says anything.
+func cause(output string) string {
 	last := ""
 	for line := range strings.Lines(output) {
 		switch line = strings.TrimSpace(line); {
